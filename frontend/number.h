@@ -1,0 +1,28 @@
+/* Weak numbers: Python's arithmetic, and the passage into and out of a dtype. */
+#ifndef EW_NUMBER_H
+#define EW_NUMBER_H
+
+#include "frontend/ops.h"
+
+/* Why arithmetic failed: static text such as "division by zero". The status is EW_OK if it did
+ * not. */
+typedef struct {
+    ew_status status;
+    const char *cause;
+} ew_number_fault;
+
+/* Any operation but EW_OP_CAST. Integers are checked 128-bit ones. */
+ew_number_fault ew_number_apply(ew_op op, const ew_number *operands, ew_number *result);
+/* The kind of that result, supposing that an integer exponent is not negative. */
+ew_weak_kind ew_number_result_kind(ew_op op, const ew_weak_kind *operands);
+
+/* Writes one element. Fails for an integer out of range or a finite number that overflows. */
+ew_number_fault ew_number_store(ew_number number, ew_dtype dtype, void *element);
+ew_number ew_number_load(ew_dtype dtype, const void *element);
+
+/* bool, i64, f64 or c128. */
+ew_dtype ew_weak_dtype(ew_weak_kind kind);
+/* As Python's repr, in any locale. */
+const char *ew_number_text(ew_unit *unit, ew_number number);
+
+#endif
