@@ -71,4 +71,8 @@ ew_status ew_cuda_enter(const ew_queue *queue, ew_scope *scope);
 ew_status ew_sim_enter(const ew_queue *queue, ew_scope *scope);
 ew_status ew_cpu_enter(const ew_queue *queue, ew_scope *scope);
 
+/* The first half of ew_cuda_enter; the backend's `enter` is the second. A context that does not
+ * exist yet is created in the background meanwhile, so a compile between the two costs no time. */
+ew_status ew_cuda_choose(const ew_queue *queue, ew_scope *scope);
+
 #endif
