@@ -16,6 +16,8 @@ typedef enum {
 
 const char *ew_op_name(ew_op op);
 int ew_op_arity(ew_op op);
+/* A C operator, a libm function, "=" for the operand itself, or "": see ops.def. */
+const char *ew_op_spelling(ew_op op);
 /* Roughly how many GPU instructions it takes on operands of this dtype; an f32 sum takes 1. */
 int ew_op_cost(ew_op op, ew_dtype operand);
 /* Finds a function by any of its names. */
@@ -38,6 +40,16 @@ typedef struct {
 /* NumPy 2's choice; false if the operation is not defined for these operands. */
 bool ew_resolve_op(ew_op op, const ew_operand_type *operands, ew_op_types *types);
 ew_dtype ew_promote(const ew_operand_type *operands, int count);
+/* The narrowest dtype of these kinds, such as "fc", that the operands promote to. */
+ew_dtype ew_promote_among(const char *kinds, const ew_operand_type *operands, int count);
+
+/* The dtype of a complex one's parts; any other is its own. */
+ew_dtype ew_part_dtype(ew_dtype dtype);
+bool ew_is_half(ew_dtype dtype);
+/* Whether its kind is one of these, such as "iu". */
+bool ew_has_kind(ew_dtype dtype, const char *kinds);
+/* Whether `word` is among the space-separated `words`. */
+bool ew_has_word(const char *words, const char *word);
 
 /* Finds a dtype by its short or long name. */
 bool ew_find_dtype(const char *name, ew_dtype *dtype);
