@@ -27,6 +27,7 @@ typedef struct ew_sym {
 
 const ew_sym *ew_sym_number(ew_unit *unit, ew_number number);
 const ew_sym *ew_sym_int(ew_unit *unit, int64_t number);
+const ew_sym *ew_sym_bool(ew_unit *unit, bool truth);
 /* An integer that is part of a layout: an extent, a stride, an address. `value` is NULL if it is
  * unknown, and then it is not negative and its name is its identity. */
 const ew_sym *ew_sym_size(ew_unit *unit, const char *name, const int64_t *value);
@@ -54,11 +55,12 @@ const ew_sym *ew_where(ew_unit *unit, const ew_sym *condition, const ew_sym *a, 
 const ew_sym *ew_product(ew_unit *unit, const ew_sym *const *factors, int count);
 
 /* Questions. An answer pins the passed numbers behind it: whatever the unit makes afterwards is
- * good for their present values only. */
+ * good for their present values only. A value beyond 64 bits is clamped. */
 bool ew_known(ew_unit *unit, const ew_sym *sym, int64_t *value);
 /* Whether it is known to be true. */
 bool ew_holds(ew_unit *unit, const ew_sym *condition);
 bool ew_is(ew_unit *unit, const ew_sym *sym, int64_t value);
+bool ew_within(ew_unit *unit, const ew_sym *sym, int64_t low, int64_t high);
 bool ew_same(ew_unit *unit, const ew_sym *a, const ew_sym *b);
 bool ew_is_pinned(const ew_unit *unit, int input);
 
