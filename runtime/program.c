@@ -1,0 +1,124 @@
+/* Programs: parsing, the choice of a kernel, and what the text alone tells of its arguments. */
+#include "runtime/program.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const ew_entry no_entry;
+
+static const char *copy_text(ew_unit *unit, const char *text) {
+    return text ? ew_duplicate(unit, text, strlen(text) + 1) : NULL;
+}
+
+static const ew_entry *choose_entry(const ew_module *module, const char *wish) {
+    if (!wish)
+        return module->entries.count == 1 ? module->entries.items : &no_entry;
+    EW_EACH (entry, module->entries)
+        if (entry->name.name && strcmp(entry->name.name, wish) == 0)
+            return entry;
+    return &no_entry;
+}
+
+static void parse(ew_unit *unit, void *argument) {
+    ew_program *program = argument;
+    ew_options *options = &program->options;
+    options->file_name = copy_text(unit, options->file_name);
+    options->kernel = copy_text(unit, options->kernel);
+    unit->source = (ew_source){options->file_name, copy_text(unit, unit->source.text)};
+    program->module = ew_parse(unit);
+    program->entry = choose_entry(program->module, options->kernel);
+}
+
+static ew_status check_options(const ew_options *options) {
+    if ((unsigned)options->compiler > EW_DRIVER_JIT)
+        return ew_set_error(EW_ERROR_VALUE, "%d is no ew_compiler", (int)options->compiler);
+    if ((unsigned)options->schedule > EW_SIMPLE)
+        return ew_set_error(EW_ERROR_VALUE, "%d is no ew_schedule", (int)options->schedule);
+    if (options->block < 0 || options->block > 1024)
+        return ew_set_error(EW_ERROR_VALUE, "a block has 1 to 1024 threads, not %d",
+                            options->block);
+    if (options->arch < 0 || options->threads < 0)
+        return ew_set_error(EW_ERROR_VALUE, "the options arch and threads cannot be negative");
+    return EW_OK;
+}
+
+ew_status ew_compile(const char *text, const ew_options *options, ew_program **program) {
+    if (program)
+        *program = NULL;
+    if (!text || !program)
+        return ew_set_error(EW_ERROR_VALUE, "ew_compile needs a text and a place for the program");
+    ew_status status = options ? check_options(options) : EW_OK;
+    if (status)
+        return status;
+    ew_program *made = calloc(1, sizeof *made);
+    if (!made)
+        return ew_set_error(EW_ERROR_MEMORY, "out of memory");
+    made->unit.source.text = text;
+    if (options)
+        made->options = *options;
+    status = ew_try(&made->unit, parse, made);
+    if (status)
+        ew_program_destroy(made);
+    else
+        *program = made;
+    return status;
+}
+
+void ew_program_destroy(ew_program *program) {
+    if (!program)
+        return;
+    ew_unit_free(&program->unit);
+    free(program);
+}
+
+static void refuse_choice(ew_unit *unit, void *argument) {
+    const ew_program *program = argument;
+    ew_strings names = {0};
+    EW_EACH (entry, program->module->entries)
+        if (entry->name.name)
+            EW_PUSH(unit, names, entry->name.name);
+    const char *list = names.count ? ew_join(unit, names, ", ") : "none";
+    if (program->options.kernel)
+        ew_escape(unit, ew_set_error(EW_ERROR_NAME, "no kernel is named %s: the program has %s",
+                                     program->options.kernel, list));
+    ew_escape(unit, ew_set_error(EW_ERROR_NAME,
+                                 "the program has several kernels: choose one of %s", list));
+}
+
+ew_status ew_check_choice(const ew_program *program) {
+    if (program->entry != &no_entry)
+        return EW_OK;
+    ew_unit unit = {0};
+    ew_status status = ew_try(&unit, refuse_choice, (void *)program);
+    ew_unit_free(&unit);
+    return status;
+}
+
+int ew_input_count(const ew_program *program) {
+    return program->entry->inputs.count;
+}
+
+const char *ew_input_name(const ew_program *program, int input) {
+    bool exists = input >= 0 && input < ew_input_count(program);
+    return exists ? program->entry->inputs.items[input].name : NULL;
+}
+
+ew_status ew_find_input(const ew_program *program, const char *name, int *input) {
+    ew_status status = ew_check_choice(program);
+    return status ? status
+                  : ew_entry_find_input(&program->unit.source, program->entry, name, input);
+}
+
+int ew_result_count(const ew_program *program) {
+    return program->entry->results.count;
+}
+
+const char *ew_result_name(const ew_program *program, int result) {
+    bool exists = result >= 0 && result < ew_result_count(program);
+    return exists ? program->entry->results.items[result].name : NULL;
+}
+
+int ew_result_input(const ew_program *program, int result) {
+    bool exists = result >= 0 && result < ew_result_count(program);
+    return exists ? program->entry->results.items[result].input : -1;
+}
