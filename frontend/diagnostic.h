@@ -14,4 +14,15 @@ _Noreturn void ew_fail(ew_unit *unit, ew_status status, ew_span span, const char
 _Noreturn void ew_fail_hint(ew_unit *unit, ew_status status, ew_span span, const char *hint,
                             const char *format, ...) EW_PRINTF(5, 6);
 
+/* The search for what a misspelt word meant. Starts as {.word = word}. */
+typedef struct {
+    const char *word, *best;
+    int distance;
+    char hint[64];
+} ew_guess;
+
+void ew_consider(ew_guess *guess, const char *candidate);
+/* "did you mean ...?", or NULL if no candidate was close. */
+const char *ew_guess_hint(ew_guess *guess);
+
 #endif
