@@ -13,9 +13,11 @@ static const char *copy_text(ew_unit *unit, const char *text) {
 static const ew_entry *choose_entry(const ew_module *module, const char *wish) {
     if (!wish)
         return module->entries.count == 1 ? module->entries.items : &no_entry;
-    EW_EACH (entry, module->entries)
+    for (int i = 0; i < module->entries.count; i++) {
+        const ew_entry *entry = &module->entries.items[i];
         if (entry->name.name && strcmp(entry->name.name, wish) == 0)
             return entry;
+    }
     return &no_entry;
 }
 
@@ -74,9 +76,10 @@ void ew_program_destroy(ew_program *program) {
 static void refuse_choice(ew_unit *unit, void *argument) {
     const ew_program *program = argument;
     ew_strings names = {0};
-    EW_EACH (entry, program->module->entries)
-        if (entry->name.name)
-            EW_PUSH(unit, names, entry->name.name);
+    const ew_entry *entries = program->module->entries.items;
+    for (int i = 0; i < program->module->entries.count; i++)
+        if (entries[i].name.name)
+            EW_PUSH(unit, names, entries[i].name.name);
     const char *list = names.count ? ew_join(unit, names, ", ") : "none";
     if (program->options.kernel)
         ew_escape(unit, ew_set_error(EW_ERROR_NAME, "no kernel is named %s: the program has %s",
