@@ -1,0 +1,85 @@
+/* Finds the adapter for an array's type, and asks it for the current stream. */
+#include "python/binding.h"
+
+static PyObject *choose_adapter; /* ewise._libraries.adapter_for */
+static PyObject *known;          /* type to a capsule with its ew_py_library, kept for good */
+
+bool ew_py_load_libraries(void) {
+    PyObject *module = PyImport_ImportModule("ewise._libraries");
+    choose_adapter = module ? PyObject_GetAttrString(module, "adapter_for") : NULL;
+    Py_XDECREF(module);
+    known = choose_adapter ? PyDict_New() : NULL;
+    return known;
+}
+
+static void destroy_library(PyObject *capsule) {
+    ew_py_library *library = PyCapsule_GetPointer(capsule, NULL);
+    Py_XDECREF(library->read);
+    Py_XDECREF(library->write);
+    Py_XDECREF(library->empty);
+    Py_XDECREF(library->stream);
+    free(library);
+}
+
+static bool get_member(PyObject *adapter, const char *name, PyObject **member) {
+    *member = PyObject_GetAttrString(adapter, name);
+    return *member;
+}
+
+static bool find_exchange(PyObject *type, ew_py_library *library) {
+    PyObject *capsule = PyObject_GetAttrString(type, "__dlpack_c_exchange_api__");
+    library->exchange = capsule ? PyCapsule_GetPointer(capsule, "dlpack_exchange_api") : NULL;
+    Py_XDECREF(capsule);
+    if (!library->exchange)
+        return false;
+    return (library->exchange->major == DL_MAJOR_VERSION && library->exchange->describe) ||
+           ew_py_fail(EW_ERROR_TYPE, "%R speaks an unknown version of DLPack", type);
+}
+
+static bool fill_library(PyObject *type, ew_py_library *library) {
+    PyObject *adapter = PyObject_CallFunctionObjArgs(choose_adapter, type, NULL), *route = NULL;
+    bool ok = adapter && get_member(adapter, "read", &library->read) &&
+              get_member(adapter, "write", &library->write) &&
+              get_member(adapter, "empty", &library->empty) &&
+              get_member(adapter, "stream", &library->stream) &&
+              get_member(adapter, "route", &route);
+    if (ok)
+        library->route = (ew_py_route)PyLong_AsLong(route);
+    Py_XDECREF(route);
+    Py_XDECREF(adapter);
+    return ok && (library->route != EW_PY_EXCHANGE || find_exchange(type, library));
+}
+
+static bool learn_type(PyObject *type) {
+    ew_py_library *library = calloc(1, sizeof *library);
+    PyObject *capsule = library ? PyCapsule_New(library, NULL, destroy_library) : PyErr_NoMemory();
+    if (!capsule) {
+        free(library);
+        return false;
+    }
+    /* Another thread may have got here first, and be using its entry. */
+    bool ok = fill_library(type, library) &&
+              (PyDict_GetItem(known, type) || PyDict_SetItem(known, type, capsule) == 0);
+    Py_DECREF(capsule);
+    return ok;
+}
+
+const ew_py_library *ew_py_library_of(PyObject *object) {
+    PyObject *type = (PyObject *)Py_TYPE(object);
+    PyObject *capsule = PyDict_GetItem(known, type);
+    if (!capsule && learn_type(type))
+        capsule = PyDict_GetItem(known, type);
+    return capsule ? PyCapsule_GetPointer(capsule, NULL) : NULL;
+}
+
+bool ew_py_current_queue(const ew_py_library *library, int ordinal, ew_queue *queue) {
+    *queue = (ew_queue){.device = EW_GPU, .has_ordinal = true, .ordinal = ordinal};
+    if (library->exchange)
+        return library->exchange->current_stream(DL_CUDA, ordinal, &queue->stream) == 0;
+    if (library->stream == Py_None)
+        return true;
+    PyObject *stream = PyObject_CallFunction(library->stream, "i", ordinal);
+    queue->stream = stream ? PyLong_AsVoidPtr(stream) : NULL;
+    Py_XDECREF(stream);
+    return !PyErr_Occurred();
+}
