@@ -1,0 +1,20 @@
+/* The bytes of an input file. */
+#ifndef CLI_INPUT_H
+#define CLI_INPUT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct {
+    const char *name; /* for messages */
+    const char *data; /* read-only, and not terminated */
+    size_t size;
+    char decimal_mark; /* for CSV; 0 lets the file show it */
+} Input;
+
+/* Whether `path` is "-", alone or before an extension: standard input or output. */
+bool is_standard_stream(const char *path);
+/* Maps a regular file, and reads any other to its end. */
+Input open_input(const char *path);
+
+#endif

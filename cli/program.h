@@ -1,0 +1,22 @@
+/* The program that the command line names, and what it binds to the inputs. */
+#ifndef CLI_PROGRAM_H
+#define CLI_PROGRAM_H
+
+#include "cli/arguments.h"
+
+/* The path of the program's file, or NULL if it has none. */
+const char *program_path(const Arguments *arguments);
+ew_program *load_program(const Arguments *arguments, const ew_options *options);
+/* One binding for each input. Those that the command line leaves out are all zeros. */
+ew_binding *bind_inputs(const Arguments *arguments, const ew_program *program);
+/* The results' dtypes and shapes, with no data yet. */
+ew_value *infer_results(ew_program *program, const ew_value *inputs);
+/* Puts a result at `data`. An update's input is copied there, so that its file stays as it is. */
+void place_result(const ew_program *program, ew_value *inputs, ew_value *results, int result,
+                  void *data);
+
+bool uses_gpu(const ew_queue *queue);
+/* Says so if the device was left open and there is no GPU. */
+void note_fallback(const ew_queue *queue);
+
+#endif

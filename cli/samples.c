@@ -1,0 +1,110 @@
+/* Random inputs for ewise bench. */
+#include "cli/samples.h"
+
+#include "cli/array.h"
+#include "cli/memory.h"
+#include "cli/program.h"
+#include "cli/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { NAMED = -1 }; /* stands in a shape for a dimension that has no length yet */
+
+static uint64_t random_word(void) {
+    static uint64_t state = 1;
+    state = state * 6364136223846793005U + 1442695040888963407U;
+    return state ^ state >> 32;
+}
+
+void *random_bytes(size_t bytes) {
+    uint64_t *words = NEW(uint64_t, bytes / 8 + 1);
+    for (size_t i = 0; i <= bytes / 8; i++)
+        words[i] = random_word();
+    return words;
+}
+
+/* Floats lie in [0.5, 1), inside the domain of most functions; integers in [0, 255], or to 127
+ * for i8. Each is a fixed pattern with some random bits. */
+static void *random_elements(ew_dtype dtype, size_t bytes) {
+    static const struct {
+        uint64_t fixed, random;
+    } patterns[] = {[EW_BOOL] = {0, 1},
+                    [EW_I8] = {0, 0x7f},
+                    [EW_F16] = {0x3800, 0x3ff},
+                    [EW_BF16] = {0x3f00, 0x7f},
+                    [EW_F32] = {0x3f000000, 0x7fffff},
+                    [EW_F64] = {0x3fe0000000000000, 0xfffffffffffff}};
+    dtype = real_dtype(dtype);
+    uint64_t fixed = patterns[dtype].fixed;
+    uint64_t random = patterns[dtype].random ? patterns[dtype].random : 0xff;
+    for (size_t bits = 8 * ew_dtype_size(dtype); bits < 64; bits *= 2) {
+        fixed |= fixed << bits;
+        random |= random << bits;
+    }
+    uint64_t *words = random_bytes(bytes);
+    for (size_t i = 0; i <= bytes / 8; i++)
+        words[i] = fixed | (words[i] & random);
+    return words;
+}
+
+/* `type` has passed ew_is_type. */
+static ew_value parse_type(const char *type) {
+    char *rest = format_text("%s", type);
+    ew_value array; /* a cast of zero is a 0-d array of the dtype, under any of its names */
+    check(ew_constant(format_text("%s(0)", strsep(&rest, "[")), &array));
+    for (rest = strsep(&rest, "]"); rest && rest[strspn(rest, " ")]; array.rank++) {
+        char *dimension = strsep(&rest, ","), *end;
+        if (array.rank == EW_MAX_RANK)
+            fail("%s has more than %d dimensions", type, EW_MAX_RANK);
+        int64_t length = strtoll(dimension, &end, 10);
+        array.shape[array.rank] = end == dimension ? NAMED : length;
+    }
+    return array;
+}
+
+/* The length that gives `array` about so many bytes, if all its named dimensions have it. */
+static double length_for(const ew_value *array, double bytes) {
+    double elements = bytes / (double)ew_dtype_size(array->dtype);
+    int named = 0;
+    for (int axis = 0; axis < array->rank; axis++)
+        if (array->shape[axis] == NAMED)
+            named++;
+        else
+            elements /= (double)array->shape[axis];
+    return named ? exp2(fmax(0, floor(log2(elements) / named + 0.5))) : INFINITY;
+}
+
+/* Well past the caches, and still quick. */
+static double sample_bytes(const ew_queue *queue) {
+    ew_gpu_info gpu;
+    if (!uses_gpu(queue))
+        return queue->device == EW_SIM ? 0x1p16 : 0x1p26;
+    check(ew_gpu_describe(queue->ordinal, &gpu));
+    return fmin(0x1p29, (double)gpu.memory / 32);
+}
+
+ew_value *sample_inputs(const Arguments *arguments, const ew_program *program) {
+    int count = ew_input_count(program);
+    const ew_binding *bindings = bind_inputs(arguments, program);
+    ew_value *inputs = NEW(ew_value, count);
+    double bytes = sample_bytes(&arguments->queue), length = bytes;
+    for (int i = 0; i < count; i++) {
+        inputs[i] = bindings[i].value;
+        if (inputs[i].place != EW_UNBOUND)
+            continue;
+        inputs[i] = parse_type(bindings[i].type ? bindings[i].type : "f32[n]");
+        length = fmin(length, length_for(&inputs[i], bytes));
+    }
+    for (int i = 0; i < count; i++) {
+        ew_value *array = &inputs[i];
+        if (bindings[i].value.place != EW_UNBOUND)
+            continue;
+        for (int axis = 0; axis < array->rank; axis++)
+            if (array->shape[axis] == NAMED)
+                array->shape[axis] = arguments->size ? arguments->size : (int64_t)length;
+        *array = dense_like(array, random_elements(array->dtype, array_bytes(array)));
+    }
+    return inputs;
+}
