@@ -20,6 +20,9 @@ typedef enum {
 ew_status ew_compile_cuda(const char *source, int arch, ew_cuda_product product,
                           const ew_options *options, ew_binary *binary);
 
+/* From now on, prefers an NVRTC whose code a driver of this version can load. */
+void ew_compile_for_driver(int version);
+
 typedef struct {
     ew_binary ptx, cubin;
     ew_binary log; /* has ptxas's count of each kernel's registers and spills */
