@@ -11,12 +11,14 @@ typedef struct {
     const char *cause;
 } ew_number_fault;
 
-/* Any operation but EW_OP_CAST. Integers are checked 128-bit ones. */
+/* Any operation but EW_OP_CAST. Integers are checked 128-bit ones. As in Python, the kind of a
+ * power depends on the values: 2 ** -1 is a float, and (-1) ** 0.5 is complex. */
 ew_number_fault ew_number_apply(ew_op op, const ew_number *operands, ew_number *result);
 /* The kind of that result, supposing that an integer exponent is not negative. */
 ew_weak_kind ew_number_result_kind(ew_op op, const ew_weak_kind *operands);
 
-/* Writes one element. Fails for an integer out of range or a finite number that overflows. */
+/* Writes one element. Fails for an integer out of range, a finite number that overflows, or a
+ * complex number in a real dtype. A float that goes into an integer dtype is truncated. */
 ew_number_fault ew_number_store(ew_number number, ew_dtype dtype, void *element);
 ew_number ew_number_load(ew_dtype dtype, const void *element);
 
@@ -24,5 +26,7 @@ ew_number ew_number_load(ew_dtype dtype, const void *element);
 ew_dtype ew_weak_dtype(ew_weak_kind kind);
 /* As Python's repr, in any locale. */
 const char *ew_number_text(ew_unit *unit, ew_number number);
+/* Likewise, with the fewest digits that identify it as an f32 or f64. */
+const char *ew_real_text(ew_unit *unit, double value, ew_dtype dtype);
 
 #endif

@@ -1,0 +1,69 @@
+/* Definitions for one kind of target, which take the place of the portable ones. */
+
+//: INFINITY cuda
+#ifndef INFINITY
+#define INFINITY (1.0F / 0.0F)
+#endif
+
+//: NAN cuda
+#ifndef NAN
+#define NAN (0.0F / 0.0F)
+#endif
+
+//: ew_product_f32 guarded
+static inline float ew_product_f32(float a, float b) {
+    return __fmul_rn(a, b);
+}
+
+//: ew_product_f64 guarded
+static inline double ew_product_f64(double a, double b) {
+    return __dmul_rn(a, b);
+}
+
+//: EW_VECTORISED vector
+/* Has gcc call glibc's vector version of a function. */
+#if defined __x86_64__ && !defined __clang__ && defined __GLIBC__ && __GLIBC_MINOR__ >= 35
+#define EW_VECTORISED __attribute__((simd("notinbranch"), const))
+#else
+#define EW_VECTORISED
+#endif
+
+//: ew_where_ANY vector
+/* Both are computed first, so the loop has no branch. */
+static inline ANY ew_where_ANY(int condition, ANY a, ANY b) {
+    return condition ? a : b;
+}
+
+//: ew_logical_and_bool vector
+static inline unsigned char ew_logical_and_bool(unsigned char a, unsigned char b) {
+    return a & b;
+}
+
+//: ew_logical_or_bool vector
+static inline unsigned char ew_logical_or_bool(unsigned char a, unsigned char b) {
+    return a | b;
+}
+
+//: ew_floor_divide_UNSIGNED u8 u16 vector strict
+/* Vector units divide only floats, whose quotient truncates to the right integer. */
+static inline UNSIGNED ew_floor_divide_UNSIGNED(UNSIGNED a, UNSIGNED b) {
+    if (__builtin_constant_p(b))
+        return b ? a / b : 0;
+    return (UNSIGNED)(int)((float)(b ? a : 0) / (float)(b ? b : 1));
+}
+
+//: ew_floor_divide_u32 vector strict
+/* Vector units divide only floats, whose quotient truncates to the right integer. */
+static inline unsigned ew_floor_divide_u32(unsigned a, unsigned b) {
+    if (__builtin_constant_p(b))
+        return b ? a / b : 0;
+    return (unsigned)((double)(b ? a : 0) / (double)(b ? b : 1));
+}
+
+//: ew_pow_by_logarithm_c64
+/* The exponential magnifies the logarithm's error, so that needs the longer precision. */
+static inline ew_c64 ew_pow_by_logarithm_c64(ew_c64 a, ew_c64 b) {
+    ew_c128 power =
+        ew_pow_by_logarithm_c128(ew_complex_f64(a.re, a.im), ew_complex_f64(b.re, b.im));
+    return ew_complex_f32((float)power.re, (float)power.im);
+}
