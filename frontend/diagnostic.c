@@ -121,7 +121,8 @@ static int edit_distance(const char *a, int a_length, const char *b, int b_lengt
             int best = i + j;
             if (i && j) {
                 bool differ = tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1]);
-                best = least(cost[i - 1][j - 1] + differ, least(cost[i - 1][j], cost[i][j - 1]) + 1);
+                best =
+                    least(cost[i - 1][j - 1] + differ, least(cost[i - 1][j], cost[i][j - 1]) + 1);
             }
             if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
                 best = least(best, cost[i - 2][j - 2] + 1);

@@ -1,0 +1,182 @@
+/* Operators, elementwise functions and casts: NumPy's promotion, and its rules for weak numbers. */
+#include "frontend/check/checker.h"
+
+static bool is_weak_integer(ew_term term) {
+    return term.kind == EW_TERM_WEAK && term.weak->type == EW_WEAK_INT;
+}
+
+static bool is_integer(ew_dtype dtype) {
+    return ew_weak_kind_of(dtype) == EW_WEAK_INT;
+}
+
+static bool is_comparison(ew_op op) {
+    return op == EW_OP_EQUAL || op == EW_OP_NOT_EQUAL || op == EW_OP_LESS ||
+           op == EW_OP_LESS_EQUAL || op == EW_OP_GREATER || op == EW_OP_GREATER_EQUAL;
+}
+
+static const char *type_hint(ew_op op, const ew_operand_type *types) {
+    if (op == EW_OP_BITWISE_XOR)
+        return "'^' is exclusive or; a power is written '**'";
+    if (op == EW_OP_BITWISE_AND || op == EW_OP_BITWISE_OR)
+        return "it binds more tightly than a comparison: put each comparison in parentheses";
+    if (types[0].dtype == EW_BOOL && op == EW_OP_NEGATIVE)
+        return "write '~' to negate, or cast to a number first";
+    if (types[0].dtype == EW_BOOL && op == EW_OP_SUBTRACT)
+        return "write '^' for the difference, or cast to a number first";
+    return NULL;
+}
+
+static ew_op_types resolve(ew_checker *checker, ew_op op, const ew_operand_type *types) {
+    static const char *const weak_names[] = {
+        [EW_BOOL] = "bool", [EW_I64] = "int", [EW_F64] = "float", [EW_C128] = "complex"};
+    ew_unit *unit = checker->unit;
+    ew_op_types resolved;
+    if (ew_resolve_op(op, types, &resolved))
+        return resolved;
+    ew_strings names = {0};
+    for (int i = 0; i < ew_op_arity(op); i++)
+        EW_PUSH(unit, names,
+                types[i].weak ? weak_names[types[i].dtype] : ew_dtype_name(types[i].dtype));
+    ew_fail_hint(unit, EW_ERROR_TYPE, checker->step->mark, type_hint(op, types),
+                 "'%s' is not defined for %s", ew_span_text(unit, checker->step->mark),
+                 ew_join(unit, names, " and "));
+}
+
+static ew_term make(ew_checker *checker, ew_op op, const ew_node **operands, ew_dtype dtype) {
+    int arity = ew_op_arity(op);
+    ew_shape shape = {0};
+    for (int i = 0; i < arity; i++)
+        ew_broadcast_with(checker, &shape, operands[i]);
+    for (int i = 0; i < arity; i++)
+        if (operands[i]->rank)
+            operands[i] = ew_broadcast_node(checker, operands[i], &shape, shape.rank);
+    ew_node node = {EW_NODE_OP, .dtype = dtype, .operand_count = arity, operands, .op = op};
+    return ew_array_term(checker, ew_add_node(checker, node, &shape));
+}
+
+/* A number that the dtype does not hold is on the same side of every element as of 0. The choice
+ * is left to the host, so that a passed number may change without a new plan. */
+static ew_term compare(ew_checker *checker, ew_op op, ew_term *operands, int weak, ew_dtype dtype) {
+    ew_unit *unit = checker->unit;
+    const ew_sym *number = operands[weak].weak, *fits = ew_fits(unit, number, dtype);
+    bool settled = fits->known && !fits->per_call, inside = settled && ew_holds(unit, fits);
+    if (!inside)
+        operands[weak].weak =
+            ew_at_most_highest(unit, ew_at_least_lowest(unit, number, dtype), dtype);
+    const ew_node *nodes[EW_MAX_ARITY] = {0};
+    nodes[weak] = ew_number_node(checker, operands[weak].weak, dtype, operands[weak].span);
+    nodes[!weak] = ew_as_dtype(checker, operands[!weak], dtype);
+    ew_term compared = make(checker, op, nodes, EW_BOOL);
+    if (inside)
+        return compared;
+    operands[weak].weak = number;
+    operands[!weak] = ew_weak_term(checker, checker->zero);
+    ew_term outside = ew_apply(checker, op, operands);
+    if (!settled)
+        return EW_APPLY(checker, EW_OP_WHERE, ew_weak_term(checker, fits), compared, outside);
+    ew_shape shape = ew_shape_of(compared.node);
+    return ew_array_term(checker,
+                         ew_fill(checker, ew_as_array(checker, outside), &shape, outside.span));
+}
+
+/* Powers that need no pow: exact, and much faster. */
+static ew_term power(ew_checker *checker, const ew_node **nodes) {
+    ew_unit *unit = checker->unit;
+    ew_dtype dtype = nodes[0]->dtype;
+    if (nodes[1]->kind != EW_NODE_NUMBER || nodes[1]->number->kind != EW_SYM_CONSTANT) {
+        bool scalar = !nodes[1]->rank && !is_integer(dtype);
+        return make(checker, scalar ? EW_OP_POW_SCALAR : EW_OP_POW, nodes, dtype);
+    }
+    double element[2];
+    ew_store_number(unit, nodes[1]->number, dtype, element, nodes[1]->span);
+    ew_number rounded = ew_number_load(dtype, element);
+    double value = is_integer(dtype) ? (double)rounded.integer : rounded.real;
+    if (rounded.kind == EW_WEAK_COMPLEX && rounded.imag != 0)
+        return make(checker, EW_OP_POW, nodes, dtype);
+    if (value == 1)
+        return ew_array_term(checker, nodes[0]);
+    if (value == 0 || value == 2)
+        return make(checker, value == 0 ? EW_OP_ONES_LIKE : EW_OP_SQUARE, nodes, dtype);
+    if (value == -1 && !is_integer(dtype))
+        return make(checker, EW_OP_RECIPROCAL, nodes, dtype);
+    return make(checker, value == 0.5 ? EW_OP_SQRT : EW_OP_POW, nodes, dtype);
+}
+
+static ew_term apply_weak(ew_checker *checker, ew_op op, const ew_term *operands,
+                          const ew_operand_type *types) {
+    const ew_sym *numbers[EW_MAX_ARITY] = {0};
+    for (int i = 0; i < ew_op_arity(op); i++) {
+        numbers[i] = operands[i].weak;
+        /* On integers and bools, Python defines more than NumPy does. */
+        if (numbers[i]->type > EW_WEAK_INT)
+            resolve(checker, op, types);
+    }
+    return ew_weak_term(checker, ew_sym_op(checker->unit, op, numbers, checker->step->span));
+}
+
+ew_term ew_apply(ew_checker *checker, ew_op op, const ew_term *operands) {
+    int arity = ew_op_arity(op);
+    ew_term terms[EW_MAX_ARITY] = {0};
+    ew_operand_type types[EW_MAX_ARITY] = {0};
+    bool all_weak = true;
+    for (int i = 0; i < arity; i++) {
+        terms[i] = operands[i];
+        if (terms[i].kind == EW_TERM_WEAK) {
+            types[i] = (ew_operand_type){ew_weak_dtype(terms[i].weak->type), true};
+            continue;
+        }
+        terms[i].node = ew_as_array(checker, terms[i]);
+        terms[i].kind = EW_TERM_ARRAY;
+        types[i].dtype = terms[i].node->dtype;
+        all_weak = false;
+    }
+    if (all_weak)
+        return apply_weak(checker, op, terms, types);
+
+    ew_op_types resolved = resolve(checker, op, types);
+    if (op == EW_OP_COPY)
+        return ew_array_term(checker, terms[0].node);
+    for (int i = 0; i < arity && is_comparison(op); i++)
+        if (is_weak_integer(terms[i]) && is_integer(resolved.operands[!i]))
+            return compare(checker, op, terms, i, resolved.operands[!i]);
+    const ew_node *nodes[EW_MAX_ARITY] = {0};
+    if (op == EW_OP_POW && is_weak_integer(terms[1]) && is_integer(resolved.result) &&
+        !ew_assume(checker->unit, ew_le(checker->unit, checker->zero, terms[1].weak),
+                   terms[1].span))
+        ew_fail_hint(checker->unit, EW_ERROR_VALUE, terms[1].span,
+                     "cast the base to a float dtype first",
+                     "an integer array cannot be raised to a negative power");
+    for (int i = 0; i < arity; i++)
+        nodes[i] = ew_as_dtype(checker, terms[i], resolved.operands[i]);
+    return op == EW_OP_POW ? power(checker, nodes) : make(checker, op, nodes, resolved.result);
+}
+
+ew_term ew_check_operation(ew_checker *checker, const ew_term *operands) {
+    return ew_apply(checker, checker->step->op, operands);
+}
+
+ew_term ew_check_clip(ew_checker *checker, const ew_term *operands) {
+    ew_term value = operands[0], low = operands[1], high = operands[2];
+    if (value.kind != EW_TERM_WEAK) {
+        ew_dtype dtype = ew_as_array(checker, value)->dtype;
+        if (is_integer(dtype) && is_weak_integer(low))
+            low.weak = ew_at_least_lowest(checker->unit, low.weak, dtype);
+        if (is_integer(dtype) && is_weak_integer(high))
+            high.weak = ew_at_most_highest(checker->unit, high.weak, dtype);
+    }
+    if (low.kind == EW_TERM_NONE)
+        return EW_APPLY(checker, high.kind == EW_TERM_NONE ? EW_OP_COPY : EW_OP_MINIMUM, value,
+                        high);
+    return EW_APPLY(checker, high.kind == EW_TERM_NONE ? EW_OP_MAXIMUM : EW_OP_CLIP, value, low,
+                    high);
+}
+
+ew_term ew_check_cast(ew_checker *checker, const ew_term *operands) {
+    return ew_array_term(checker, ew_as_dtype(checker, operands[0], checker->step->dtype));
+}
+
+ew_term ew_check_astype(ew_checker *checker, const ew_term *operands) {
+    if (operands[1].kind != EW_TERM_DTYPE)
+        ew_fail_term(checker, operands[1], "a dtype");
+    return ew_array_term(checker, ew_as_dtype(checker, operands[0], operands[1].dtype));
+}
