@@ -64,7 +64,7 @@ char *ew_vformat(ew_unit *unit, const char *format, va_list arguments) EW_PRINTF
     } while (0)
 /* Points `item` at each item in turn. */
 #define EW_EACH(item, list)                                                                        \
-    for (__typeof__((list).items)(item) = (list).items;                                            \
+    for (__typeof__(*(list).items) *(item) = (list).items;                                         \
          (item) && (item) < (list).items + (list).count; (item)++)
 void *ew_grow(ew_unit *unit, void *items, int count, int *capacity, size_t item_size)
     __attribute__((returns_nonnull));
