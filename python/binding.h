@@ -47,6 +47,9 @@ bool ew_py_current_queue(const ew_py_library *library, int ordinal, ew_queue *qu
 
 /* ---- operand.c ---- */
 
+/* Ordinals that are no GPU. */
+enum { EW_PY_HOST = -1, EW_PY_SIMULATOR = -2 };
+
 /* What keeps the memory of one ew_value alive during a call. All zeros is an empty operand. */
 typedef struct {
     PyObject *object, *exported;

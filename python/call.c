@@ -70,6 +70,8 @@ static bool bind_positions(call *c, PyObject *arguments) {
     Py_ssize_t count = PyTuple_Size(arguments);
     if (count == 1 && PyDict_Check(PyTuple_GetItem(arguments, 0)))
         return bind_dict(c, PyTuple_GetItem(arguments, 0));
+    if (c->result_count == 0) /* no kernel is chosen, as ew_infer will say */
+        return true;
     if (count > c->input_count)
         return ew_py_fail(EW_ERROR_TYPE, "%zd values for the inputs %R", count, c->self->inputs);
     for (int input = 0; input < count; input++)
@@ -253,6 +255,9 @@ static bool admit_gpu_array(call *c, int index) {
 static bool choose_queue(call *c) {
     c->queue = c->self->queue;
     if (!c->leader || c->values[c->leader - c->operands].place != EW_DEVICE)
+        return true;
+    c->must_wait = c->leader->ordinal == EW_PY_SIMULATOR;
+    if (c->must_wait)
         return true;
     bool ok = ew_py_current_queue(c->leader->library, c->leader->ordinal, &c->queue);
     for (int index = 0; ok && index < c->input_count + c->result_count; index++)

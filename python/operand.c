@@ -80,7 +80,7 @@ static bool read_fields(ew_py_operand *operand, const char *name, ew_value *valu
     value->dtype = (ew_dtype)integer_at(fields, 1);
     value->data = PyLong_AsVoidPtr(PyTuple_GetItem(fields, 2));
     operand->ordinal = (int)integer_at(fields, 3);
-    value->place = operand->ordinal < 0 ? EW_HOST : EW_DEVICE;
+    value->place = operand->ordinal == EW_PY_HOST ? EW_HOST : EW_DEVICE;
     bool ok = set_rank(value, name, PyTuple_Size(shape));
     for (int axis = 0; ok && axis < value->rank; axis++)
         ok = set_axis(value, name, axis, integer_at(shape, axis), integer_at(strides, axis));

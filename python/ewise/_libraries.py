@@ -20,13 +20,15 @@ DTYPE_NAMES = (
     *("float16", "bfloat16", "float32", "float64", "complex64", "complex128"),
 )
 Shape = tuple[int, ...]
+# In place of a GPU: host memory, and memory that the simulator takes as its device's.
+HOST, SIMULATOR = -1, -2
 
 
 class Route(enum.IntEnum):
     """What `read` and `write` return, in the order of ew_py_route."""
 
     BUFFER = 0  # (buffer, code, the array to copy it to after a write or None)
-    FIELDS = 1  # (owner, code, address, GPU or -1, shape, strides in bytes)
+    FIELDS = 1  # (owner, code, address, GPU or HOST or SIMULATOR, shape, strides in bytes)
     CAPSULE = 2  # a DLPack capsule
     EXCHANGE = 3  # an object for its type's __dlpack_c_exchange_api__
 
@@ -192,6 +194,8 @@ def adapter_for(kind: type) -> NumPy:
     def derives(module: str, name: str) -> bool:
         return issubclass(kind, getattr(sys.modules.get(module), name, ()))
 
+    if isinstance(own := getattr(kind, "__ewise_adapter__", None), NumPy):
+        return own
     if derives("numpy.ma", "MaskedArray"):
         raise TypeError("ewise would lose the mask of a masked array: use .filled()")
     if derives("jax.core", "Tracer"):
