@@ -6,6 +6,8 @@
 %define api.token.prefix {TOKEN_}
 %define api.location.type {ew_span}
 %define parse.error custom
+/* Exact look-aheads, so that an error names only what could really come next. */
+%define lr.type canonical-lr
 %define lr.default-reduction consistent
 %locations
 %param {ew_parser *parser}

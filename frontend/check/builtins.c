@@ -73,9 +73,9 @@ static _Noreturn void fail_function(ew_unit *unit, const ew_syntax *syntax, cons
     for (ew_dtype dtype = EW_BOOL; dtype <= EW_C128; dtype++)
         ew_consider(&guess, ew_dtype_name(dtype));
     const char *hint = ew_guess_hint(&guess);
-    if (!strcmp(call->name, "array") || !strcmp(call->name, "asarray"))
+    if (ew_has_word("array asarray", call->name))
         hint = "a list is an array already, and a cast gives it a dtype: f32([1, 2])";
-    else if (!strcmp(call->name, "int") || !strcmp(call->name, "float"))
+    else if (ew_has_word("int float", call->name))
         hint = "a cast names its width, as in i32(x) or f64(x)";
     else if (!strcmp(call->name, "ln"))
         hint = "the natural logarithm is log";

@@ -6,7 +6,7 @@ static bool is_weak_integer(ew_term term) {
 }
 
 static bool is_integer(ew_dtype dtype) {
-    return ew_weak_kind_of(dtype) == EW_WEAK_INT;
+    return ew_has_kind(dtype, "iu");
 }
 
 static bool is_comparison(ew_op op) {
@@ -102,6 +102,14 @@ static ew_term power(ew_checker *checker, const ew_node **nodes) {
     return make(checker, value == 0.5 ? EW_OP_SQRT : EW_OP_POW, nodes, dtype);
 }
 
+static void require_natural(ew_checker *checker, ew_term exponent) {
+    ew_unit *unit = checker->unit;
+    if (is_weak_integer(exponent) &&
+        !ew_assume(unit, ew_le(unit, checker->zero, exponent.weak), exponent.span))
+        ew_fail_hint(unit, EW_ERROR_VALUE, exponent.span, "cast the base to a float dtype first",
+                     "an integer array cannot be raised to a negative power");
+}
+
 static ew_term apply_weak(ew_checker *checker, ew_op op, const ew_term *operands,
                           const ew_operand_type *types) {
     const ew_sym *numbers[EW_MAX_ARITY] = {0};
@@ -111,6 +119,9 @@ static ew_term apply_weak(ew_checker *checker, ew_op op, const ew_term *operands
         if (numbers[i]->type > EW_WEAK_INT)
             resolve(checker, op, types);
     }
+    /* Generated code cannot turn an integer into a float when the exponent proves negative. */
+    if (op == EW_OP_POW && !numbers[1]->known && types[0].dtype != EW_F64)
+        require_natural(checker, operands[1]);
     return ew_weak_term(checker, ew_sym_op(checker->unit, op, numbers, checker->step->span));
 }
 
@@ -133,6 +144,10 @@ ew_term ew_apply(ew_checker *checker, ew_op op, const ew_term *operands) {
     if (all_weak)
         return apply_weak(checker, op, terms, types);
 
+    /* NumPy's shortcut shows in this one dtype: a bool array squared is i8. */
+    if (op == EW_OP_POW && !types[0].weak && types[0].dtype == EW_BOOL && terms[0].node->rank &&
+        is_weak_integer(terms[1]) && ew_is(checker->unit, terms[1].weak, 2))
+        return ew_apply(checker, EW_OP_SQUARE, terms);
     ew_op_types resolved = resolve(checker, op, types);
     if (op == EW_OP_COPY)
         return ew_array_term(checker, terms[0].node);
@@ -140,12 +155,8 @@ ew_term ew_apply(ew_checker *checker, ew_op op, const ew_term *operands) {
         if (is_weak_integer(terms[i]) && is_integer(resolved.operands[!i]))
             return compare(checker, op, terms, i, resolved.operands[!i]);
     const ew_node *nodes[EW_MAX_ARITY] = {0};
-    if (op == EW_OP_POW && is_weak_integer(terms[1]) && is_integer(resolved.result) &&
-        !ew_assume(checker->unit, ew_le(checker->unit, checker->zero, terms[1].weak),
-                   terms[1].span))
-        ew_fail_hint(checker->unit, EW_ERROR_VALUE, terms[1].span,
-                     "cast the base to a float dtype first",
-                     "an integer array cannot be raised to a negative power");
+    if (op == EW_OP_POW && is_integer(resolved.result))
+        require_natural(checker, terms[1]);
     for (int i = 0; i < arity; i++)
         nodes[i] = ew_as_dtype(checker, terms[i], resolved.operands[i]);
     return op == EW_OP_POW ? power(checker, nodes) : make(checker, op, nodes, resolved.result);

@@ -66,9 +66,9 @@ ew_term ew_check_arange(ew_checker *checker, const ew_term *operands) {
     if (start.weak == checker->zero && step.weak == checker->one)
         return converted(checker, values, dtype);
 
-    ew_dtype working = dtype == EW_F16 || dtype == EW_BF16 ? EW_F32 : dtype;
+    ew_dtype working = ew_is_half(dtype) ? EW_F32 : dtype;
     ew_term first = converted(checker, converted(checker, start, dtype), working);
-    if (!whole || ew_weak_kind_of(dtype) != EW_WEAK_INT || ew_dtype_kind(dtype) == 'u') {
+    if (!whole || ew_dtype_kind(dtype) != 'i') {
         ew_term second = converted(checker, EW_APPLY(checker, EW_OP_ADD, start, step), dtype);
         step = EW_APPLY(checker, EW_OP_SUBTRACT, converted(checker, second, working), first);
     }

@@ -14,7 +14,7 @@ static uint32_t folded_axes(ew_checker *checker, ew_term axis, int rank) {
 }
 
 static ew_dtype accumulator(ew_dtype dtype) {
-    return dtype == EW_F16 || dtype == EW_BF16 ? EW_F32 : dtype;
+    return ew_is_half(dtype) ? EW_F32 : dtype;
 }
 
 static void require_extreme(ew_checker *checker, const ew_node *node, uint32_t axes) {
@@ -41,6 +41,11 @@ static const ew_node *fold(ew_checker *checker, const ew_node *node, uint32_t ax
     if (!axes && position)
         return ew_fill(checker, ew_as_array(checker, ew_weak_term(checker, checker->zero)), &shape,
                        checker->step->span);
+    /* A sum starts from +0, which shows when the one element is -0. */
+    if (!axes && op == EW_OP_ADD && ew_has_kind(node->dtype, "fc"))
+        return EW_APPLY(checker, op, ew_array_term(checker, node),
+                        ew_weak_term(checker, checker->zero))
+            .node;
     if (!axes)
         return node;
     if (node->dtype == EW_BOOL && !position)

@@ -107,19 +107,12 @@ ew_expr *ew_triple(ew_parser *parser, ew_expr_kind kind, ew_expr *first, ew_expr
     return finish(parser, ew_append(parser, items, third), kind, span);
 }
 
-static bool is_among(const char *word, const char *const *words) {
-    while (*words && strcmp(*words, word) != 0)
-        words++;
-    return *words;
-}
-
 ew_expr *ew_attribute(ew_parser *parser, ew_expr *object, ew_name name, ew_span span) {
-    static const char *const prefixes[] = {"np", "cp", "xp", "math", NULL};
-    /* An input may be called xp too. */
-    static const char *const of_arrays[] = {"T", "shape", "size", "ndim", "dtype", NULL};
+    /* An input may be called xp too, and then xp.T is its transpose. */
     ew_expr *expr = object;
     if (object->kind == EW_EXPR_NAME && !object->prefixed && !object->parenthesized &&
-        is_among(object->name, prefixes) && !is_among(name.name, of_arrays))
+        ew_has_word("np cp xp math", object->name) &&
+        !ew_has_word("T shape size ndim dtype", name.name))
         expr->prefixed = true;
     else
         expr = finish(parser, ew_append(parser, NULL, object), EW_EXPR_ATTRIBUTE, span);

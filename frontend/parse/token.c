@@ -116,49 +116,47 @@ void ew_end_of_text(ew_parser *parser) {
     parser->token = (ew_span){parser->previous.end, parser->previous.end};
 }
 
-/* The hint of the first row that lists `text` among its space-separated words. */
-static const char *habit_hint(ew_unit *unit, const char *text) {
+/* What to write instead of something that another language or a typeset formula has. */
+static const char *habit_hint(const char *text) {
     static const char *const habits[][2] = {
-        {" && ", "write 'and', or '&' between parenthesized comparisons"},
-        {" || ", "write 'or', or '|' between parenthesized comparisons"},
-        {" ! ", "write 'not' or '~'"},
-        {" ? ", "for c ? a : b, write 'a if c else b' or where(c, a, b)"},
-        {" @ ", "there is no matrix product; sum(a[:, :, None] * b, axis=1) computes one"},
-        {" /* ", "a comment starts with '#'"},
-        {" \" ' ", "there are no strings; a dtype is written bare, as in x.astype(f32)"},
-        {" \u2212 \u2013 \u2014 \u2010 \u2011 ",
-         "this is a Unicode dash; type the ASCII minus '-'"},
-        {" \u00D7 \u00B7 \u22C5 \u2217 ", "write '*'"},
-        {" \u00F7 \u2215 ", "write '/'"},
-        {" \u00B2 ", "write '**2'"},
-        {" \u00B3 ", "write '**3'"},
-        {" \u2264 ", "write '<='"},
-        {" \u2265 ", "write '>='"},
-        {" \u2260 ", "write '!='"},
-        {" \u00A0 \u2009 \u200B \u202F \u3000 ", "this is a Unicode space; type a plain one"},
-        {" for while ", "there are no loops: an operation applies to every element"},
-        {" def lambda ", "a helper is written 'fn name(x) = expression'"},
-        {" import from ", "nothing needs importing; np.sin and sin are the same"},
+        {"&&", "write 'and', or '&' between parenthesized comparisons"},
+        {"||", "write 'or', or '|' between parenthesized comparisons"},
+        {"!", "write 'not' or '~'"},
+        {"?", "for c ? a : b, write 'a if c else b' or where(c, a, b)"},
+        {"@", "there is no matrix product; sum(a[:, :, None] * b, axis=1) computes one"},
+        {"/*", "a comment starts with '#'"},
+        {"\" '", "there are no strings; a dtype is written bare, as in x.astype(f32)"},
+        {"\u2212 \u2013 \u2014 \u2010 \u2011", "this is a Unicode dash; type the ASCII minus '-'"},
+        {"\u00D7 \u00B7 \u22C5 \u2217", "write '*'"},
+        {"\u00F7 \u2215", "write '/'"},
+        {"\u00B2", "write '**2'"},
+        {"\u00B3", "write '**3'"},
+        {"\u2264", "write '<='"},
+        {"\u2265", "write '>='"},
+        {"\u2260", "write '!='"},
+        {"\u00A0 \u2009 \u200B \u202F \u3000", "this is a Unicode space; type a plain one"},
+        {"for while", "there are no loops: an operation applies to every element"},
+        {"def lambda", "a helper is written 'fn name(x) = expression'"},
+        {"import from", "nothing needs importing; np.sin and sin are the same"},
     };
-    const char *word = ew_format(unit, " %s ", text);
     for (int i = 0; i < EW_COUNT(habits); i++)
-        if (strstr(habits[i][0], word))
+        if (ew_has_word(habits[i][0], text))
             return habits[i][1];
     return NULL;
 }
 
 void ew_fail_character(ew_parser *parser) {
     const char *text = token_text(parser);
-    ew_fail_hint(parser->unit, EW_ERROR_SYNTAX, parser->token, habit_hint(parser->unit, text),
+    ew_fail_hint(parser->unit, EW_ERROR_SYNTAX, parser->token, habit_hint(text),
                  "'%s' is not part of the language", text);
 }
 
 void ew_fail_token(ew_parser *parser, const char *expected) {
     ew_unit *unit = parser->unit;
     const char *text = token_text(parser), *found = ew_format(unit, "'%s'", text);
-    const char *hint = habit_hint(unit, text);
+    const char *hint = habit_hint(text);
     if (!hint)
-        hint = habit_hint(unit, ew_span_text(unit, parser->previous));
+        hint = habit_hint(ew_span_text(unit, parser->previous));
     if (!*text) {
         found = "the end of the text";
     } else if (*text == '\r' || *text == '\n') {
