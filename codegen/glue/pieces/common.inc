@@ -1,0 +1,35 @@
+Glue for every mode. A line "//: NAME" starts a piece, which a generated file gets only if it
+mentions NAME; a bare "//:" starts one that it always gets. A piece comes after those that it uses.
+STATUS_ stands for the prefix of the file's statuses.
+//: EW_MOST_ELEMENTS
+
+/* Up to this many elements, no size in bytes can overflow. */
+#define EW_MOST_ELEMENTS (SIZE_MAX / 256)
+//: ew_smaller
+
+static long long ew_smaller(long long a, long long b) {
+    return a < b ? a : b;
+}
+//: ew_larger
+
+static long long ew_larger(long long a, long long b) {
+    return a > b ? a : b;
+}
+//: ew_overlap
+
+static bool ew_overlap(const void *a, size_t a_bytes, const void *b, size_t b_bytes) {
+    const uintptr_t a_start = (uintptr_t)a, b_start = (uintptr_t)b;
+    return a_bytes && b_bytes && a_start < b_start + b_bytes && b_start < a_start + a_bytes;
+}
+//: ew_shifted
+
+/* Whether two arrays overlap without starting at the same address. */
+static bool ew_shifted(const void *a, size_t a_bytes, const void *b, size_t b_bytes) {
+    return a != b && ew_overlap(a, a_bytes, b, b_bytes);
+}
+//: ew_overflows
+
+/* Whether a finite number rounds to infinity in a type that does so from `limit` on. */
+static bool ew_overflows(double number, double limit) {
+    return isfinite(number) && fabs(number) >= limit;
+}
