@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     ew_name name; /* NULL if undeclared */
     EW_LIST(ew_name) inputs;
+    ew_strings types; /* of the inputs as declared, such as "f32[n, 3]"; empty if undeclared */
     EW_LIST(ew_result_slot) results;
     EW_LIST(ew_name) constants; /* that it uses, such as pi */
     const struct ew_definition *definition;

@@ -71,6 +71,7 @@ static variable *add_input(resolver *self, ew_name name) {
 static void declare(resolver *self, const ew_routine *kernel) {
     EW_EACH (parameter, kernel->parameters) {
         variable *declared = add_input(self, parameter->name);
+        EW_PUSH(self->unit, self->entry->types, ew_type_text(self->unit, parameter->type));
         if (!parameter->type->is_array)
             declared->input = -1; /* passed by value, so += only rebinds it */
     }
