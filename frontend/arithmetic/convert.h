@@ -38,7 +38,7 @@ static inline ew_f16 ew_f16_from_f32(float a) {
     unsigned bits = ew_float_bits(a), magnitude = bits & 0x7fffffff;
     unsigned normal = (magnitude - 0x38000000 + 0xfff + (magnitude >> 13 & 1)) >> 13;
     /* Floats near 0.5 are as far apart as subnormal halves, so the addition does the rounding. */
-    unsigned subnormal = ew_float_bits(ew_float_with_bits(magnitude) + 0.5F) - 0x3f000000;
+    unsigned subnormal = ew_float_bits(ew_float_with_bits(magnitude) + 0.5f) - 0x3f000000;
     unsigned rounded = magnitude < 0x38800000 ? subnormal : normal < 0x7c00 ? normal : 0x7c00;
     return (ew_f16)((bits >> 16 & 0x8000) | (magnitude > 0x7f800000 ? 0x7e00 : rounded));
 }

@@ -1,13 +1,13 @@
-/* Definitions for one kind of target, which take the place of the portable ones. */
+/* Definitions for one target or one dtype, which take the place of the general ones. */
 
 //: INFINITY cuda
 #ifndef INFINITY
-#define INFINITY (1.0F / 0.0F)
+#define INFINITY (1.0f / 0.0f)
 #endif
 
 //: NAN cuda
 #ifndef NAN
-#define NAN (0.0F / 0.0F)
+#define NAN (0.0f / 0.0f)
 #endif
 
 //: ew_product_f32 guarded
@@ -63,7 +63,15 @@ static inline unsigned ew_floor_divide_u32(unsigned a, unsigned b) {
 //: ew_pow_by_logarithm_c64
 /* The exponential magnifies the logarithm's error, so that needs the longer precision. */
 static inline ew_c64 ew_pow_by_logarithm_c64(ew_c64 a, ew_c64 b) {
-    ew_c128 power =
-        ew_pow_by_logarithm_c128(ew_complex_f64(a.re, a.im), ew_complex_f64(b.re, b.im));
-    return ew_complex_f32((float)power.re, (float)power.im);
+    return ew_c64_from_c128(ew_pow_by_logarithm_c128(ew_c128_from_c64(a), ew_c128_from_c64(b)));
+}
+
+//: ew_c64_from_c128
+static inline ew_c64 ew_c64_from_c128(ew_c128 a) {
+    return ew_complex_f32((float)a.re, (float)a.im);
+}
+
+//: ew_c128_from_c64
+static inline ew_c128 ew_c128_from_c64(ew_c64 a) {
+    return ew_complex_f64(a.re, a.im);
 }
