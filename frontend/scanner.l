@@ -34,6 +34,7 @@ symbolic \xE2\x82[\x80-\x89\x90-\x9C]|\xE2\x84{tail}
 letter4  \xF0[\x90-\x9E\xA0-\xB1]{tail}{tail}
 letter   [A-Za-z_]|{letter2}|{letter3}|{symbolic}|{letter4}
 name     {letter}({letter}|[0-9])*
+infix    ("if"|"else"|"and"|"or")[^A-Za-z0-9_\x80-\xFF]
 
 digits   [0-9](_?[0-9])*
 integer  [1-9](_?[0-9])*|0(_?0)*|0[xX](_?[0-9A-Fa-f])+|0[oO](_?[0-7])+|0[bB](_?[01])+
@@ -46,10 +47,12 @@ float    ({digits}"."{digits}?|"."{digits}){exponent}?|{digits}{exponent}
 {newline}   if (ew_newline_separates(yyextra)) return TOKEN_END;
 ";"         return TOKEN_END;
 
-    /* These two are keywords only before the name that they declare. */
-("fn"|"kernel")/{blank}+("if"|"else"|"and"|"or")[^A-Za-z0-9_\x80-\xFF] NAME_TOKEN();
-"fn"/{blank}+{name}     return TOKEN_FN;
-"kernel"/{blank}+{name} return TOKEN_KERNEL;
+    /* These two are keywords only before the name that they declare. Each rule has a head of fixed
+       length: flex would otherwise keep a state for each character, in a buffer of fixed size. */
+"fn"/{blank}+{infix}     NAME_TOKEN();
+"kernel"/{blank}+{infix} NAME_TOKEN();
+"fn"/{blank}+{name}      return TOKEN_FN;
+"kernel"/{blank}+{name}  return TOKEN_KERNEL;
 
 "return"    return TOKEN_RETURN;
 "if"        return TOKEN_IF;

@@ -135,6 +135,9 @@ typedef struct {
 /* views.c. In a target, an integer scalar is a plain index and an array of them is refused. */
 ew_selection ew_select(ew_checker *checker, const ew_node *array, ew_term index, bool is_target);
 
+/* A view shares its array's storage, unless it is a single element, which NumPy copies out. */
+ew_term ew_view_term(ew_checker *checker, ew_term array, const ew_node *view);
+
 /* sequences.c */
 ew_term ew_sequence_term(ew_checker *checker, const ew_term *items, int count, bool is_tuple);
 /* `dtype` is NULL for the default one. */

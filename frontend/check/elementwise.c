@@ -163,7 +163,10 @@ ew_term ew_apply(ew_checker *checker, ew_op op, const ew_term *operands) {
 }
 
 ew_term ew_check_operation(ew_checker *checker, const ew_term *operands) {
-    return ew_apply(checker, checker->step->op, operands);
+    ew_op op = checker->step->op;
+    ew_term term = ew_apply(checker, op, operands);
+    bool is_part = (op == EW_OP_REAL || op == EW_OP_IMAG) && term.kind == EW_TERM_ARRAY;
+    return is_part ? ew_view_term(checker, operands[0], term.node) : term;
 }
 
 ew_term ew_check_clip(ew_checker *checker, const ew_term *operands) {

@@ -125,6 +125,8 @@ static void conform_number(ew_checker *checker, ew_input *input, const ew_type *
     if (input->number->type > ew_weak_kind_of(declared->dtype) || declared->dimensions.count ||
         (declared->is_size && input->number->type != EW_WEAK_INT))
         fail_declared(checker, EW_ERROR_TYPE, input, declared, NULL);
+    if (input->number->known)
+        ew_store_number(unit, input->number, declared->dtype, (double[2]){0}, checker->step->span);
     if (declared->is_size) {
         if (!ew_assume(unit, ew_le(unit, checker->zero, input->number), checker->step->span))
             fail_declared(checker, EW_ERROR_VALUE, input, declared, NULL);

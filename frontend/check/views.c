@@ -171,8 +171,7 @@ ew_selection ew_select(ew_checker *checker, const ew_node *array, ew_term index,
     return selection;
 }
 
-/* A view shares its operand's storage; NumPy copies a single element out. */
-static ew_term view_of(ew_checker *checker, ew_term array, const ew_node *view) {
+ew_term ew_view_term(ew_checker *checker, ew_term array, const ew_node *view) {
     ew_term term = ew_array_term(checker, view);
     if (view->rank) {
         term.storage = array.storage;
@@ -191,7 +190,7 @@ ew_term ew_check_index(ew_checker *checker, const ew_term *operands) {
     const ew_node *node = ew_as_array(checker, array);
     ew_selection chosen = ew_select(checker, node, index, false);
     if (!chosen.gathered)
-        return view_of(checker, array, ew_view_node(checker, node, &chosen.shape, chosen.map));
+        return ew_view_term(checker, array, ew_view_node(checker, node, &chosen.shape, chosen.map));
     ew_node gather = {EW_NODE_GATHER,  .dtype = node->dtype, .operand_count = chosen.operand_count,
                       chosen.operands, .map = chosen.map,    .axes = chosen.gathered};
     return ew_array_term(checker, ew_add_node(checker, gather, &chosen.shape));
@@ -212,7 +211,7 @@ ew_term ew_check_transpose(ew_checker *checker, const ew_term *operands) {
         shape.extent[i] = node->shape[axes[i]];
         map[axes[i]] = ew_follow(checker, i);
     }
-    return view_of(checker, operands[0], ew_view_node(checker, node, &shape, map));
+    return ew_view_term(checker, operands[0], ew_view_node(checker, node, &shape, map));
 }
 
 /* An update changes neither shape nor dtype, so these may be asked at any time. */
