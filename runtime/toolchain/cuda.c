@@ -3,6 +3,7 @@
 
 #include "runtime/trace.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -67,9 +68,11 @@ ew_status ew_compile_cuda(const char *source, int arch, ew_cuda_product product,
     status = compiler->compile(&job, &build);
     if (!status) {
         ew_binary *made = build.cubin.bytes ? &build.cubin : &build.ptx;
-        ew_trace(options, start, "compile", "%s: %s of CUDA C to %s of %s for sm_%d",
-                 compiler->name, ew_bytes_text(strlen(source)).text, ew_bytes_text(made->size).text,
-                 made == &build.ptx ? "PTX" : "cubin", arch);
+        char target[32];
+        snprintf(target, sizeof target, "sm_%d", arch);
+        ew_trace(options, start, "compile", "%s: %s of CUDA C to %s of %s for %s", compiler->name,
+                 ew_bytes_text(strlen(source)).text, ew_bytes_text(made->size).text,
+                 made == &build.ptx ? "PTX" : "cubin", arch ? target : "any GPU");
         *binary = *made;
         *made = (ew_binary){0};
         ew_cache_write(key, options, binary);
