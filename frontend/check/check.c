@@ -2,7 +2,7 @@
 #include "frontend/check/checker.h"
 
 static ew_term term_of(const ew_term *terms, ew_use use) {
-    ew_term term = use.step ? terms[use.step->id] : (ew_term){EW_TERM_NONE};
+    ew_term term = use.step ? terms[use.step->id] : (ew_term){.kind = EW_TERM_NONE};
     term.span = use.span;
     return term;
 }

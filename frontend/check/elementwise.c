@@ -42,8 +42,8 @@ static ew_op_types resolve(ew_checker *checker, ew_op op, const ew_operand_type 
                  ew_join(unit, names, " and "));
 }
 
-static ew_term make(ew_checker *checker, ew_op op, const ew_node **operands, ew_dtype dtype) {
-    int arity = ew_op_arity(op);
+static ew_term make(ew_checker *checker, ew_op op, const ew_node **operands, int arity,
+                    ew_dtype dtype) {
     ew_shape shape = {0};
     for (int i = 0; i < arity; i++)
         ew_broadcast_with(checker, &shape, operands[i]);
@@ -66,7 +66,7 @@ static ew_term compare(ew_checker *checker, ew_op op, ew_term *operands, int wea
     const ew_node *nodes[EW_MAX_ARITY] = {0};
     nodes[weak] = ew_number_node(checker, operands[weak].weak, dtype, operands[weak].span);
     nodes[!weak] = ew_as_dtype(checker, operands[!weak], dtype);
-    ew_term compared = make(checker, op, nodes, EW_BOOL);
+    ew_term compared = make(checker, op, nodes, 2, EW_BOOL);
     if (inside)
         return compared;
     operands[weak].weak = number;
@@ -85,21 +85,23 @@ static ew_term power(ew_checker *checker, const ew_node **nodes) {
     ew_dtype dtype = nodes[0]->dtype;
     if (nodes[1]->kind != EW_NODE_NUMBER || nodes[1]->number->kind != EW_SYM_CONSTANT) {
         bool scalar = !nodes[1]->rank && !is_integer(dtype);
-        return make(checker, scalar ? EW_OP_POW_SCALAR : EW_OP_POW, nodes, dtype);
+        return make(checker, scalar ? EW_OP_POW_SCALAR : EW_OP_POW, nodes, 2, dtype);
     }
     double element[2];
     ew_store_number(unit, nodes[1]->number, dtype, element, nodes[1]->span);
     ew_number rounded = ew_number_load(dtype, element);
     double value = is_integer(dtype) ? (double)rounded.integer : rounded.real;
     if (rounded.kind == EW_WEAK_COMPLEX && rounded.imag != 0)
-        return make(checker, EW_OP_POW, nodes, dtype);
+        return make(checker, EW_OP_POW, nodes, 2, dtype);
     if (value == 1)
         return ew_array_term(checker, nodes[0]);
     if (value == 0 || value == 2)
-        return make(checker, value == 0 ? EW_OP_ONES_LIKE : EW_OP_SQUARE, nodes, dtype);
+        return make(checker, value == 0 ? EW_OP_ONES_LIKE : EW_OP_SQUARE, nodes, 1, dtype);
     if (value == -1 && !is_integer(dtype))
-        return make(checker, EW_OP_RECIPROCAL, nodes, dtype);
-    return make(checker, value == 0.5 ? EW_OP_SQRT : EW_OP_POW, nodes, dtype);
+        return make(checker, EW_OP_RECIPROCAL, nodes, 1, dtype);
+    if (value == 0.5)
+        return make(checker, EW_OP_SQRT, nodes, 1, dtype);
+    return make(checker, EW_OP_POW, nodes, 2, dtype);
 }
 
 static void require_natural(ew_checker *checker, ew_term exponent) {
@@ -110,17 +112,18 @@ static void require_natural(ew_checker *checker, ew_term exponent) {
                      "an integer array cannot be raised to a negative power");
 }
 
-static ew_term apply_weak(ew_checker *checker, ew_op op, const ew_term *operands,
+static ew_term apply_weak(ew_checker *checker, ew_op op, const ew_term *operands, int arity,
                           const ew_operand_type *types) {
     const ew_sym *numbers[EW_MAX_ARITY] = {0};
-    for (int i = 0; i < ew_op_arity(op); i++) {
+    for (int i = 0; i < arity; i++) {
         numbers[i] = operands[i].weak;
         /* On integers and bools, Python defines more than NumPy does. */
         if (numbers[i]->type > EW_WEAK_INT)
             resolve(checker, op, types);
     }
     /* Generated code cannot turn an integer into a float when the exponent proves negative. */
-    if (op == EW_OP_POW && !numbers[1]->known && types[0].dtype != EW_F64)
+    if (op == EW_OP_POW && is_weak_integer(operands[1]) && !operands[1].weak->known &&
+        types[0].dtype != EW_F64)
         require_natural(checker, operands[1]);
     return ew_weak_term(checker, ew_sym_op(checker->unit, op, numbers, checker->step->span));
 }
@@ -142,7 +145,7 @@ ew_term ew_apply(ew_checker *checker, ew_op op, const ew_term *operands) {
         all_weak = false;
     }
     if (all_weak)
-        return apply_weak(checker, op, terms, types);
+        return apply_weak(checker, op, terms, arity, types);
 
     /* NumPy's shortcut shows in this one dtype: a bool array squared is i8. */
     if (op == EW_OP_POW && !types[0].weak && types[0].dtype == EW_BOOL && terms[0].node->rank &&
@@ -159,7 +162,8 @@ ew_term ew_apply(ew_checker *checker, ew_op op, const ew_term *operands) {
         require_natural(checker, terms[1]);
     for (int i = 0; i < arity; i++)
         nodes[i] = ew_as_dtype(checker, terms[i], resolved.operands[i]);
-    return op == EW_OP_POW ? power(checker, nodes) : make(checker, op, nodes, resolved.result);
+    return op == EW_OP_POW ? power(checker, nodes)
+                           : make(checker, op, nodes, arity, resolved.result);
 }
 
 ew_term ew_check_operation(ew_checker *checker, const ew_term *operands) {

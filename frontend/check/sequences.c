@@ -53,16 +53,20 @@ static ew_dtype wider(ew_dtype a, ew_dtype b) {
 static const ew_node *literal(ew_checker *checker, ew_term sequence, const ew_dtype *wanted) {
     ew_unit *unit = checker->unit;
     ew_shape shape = {0};
-    for (const ew_term *first = &sequence; first && first->kind == EW_TERM_SEQUENCE;
-         first = first->sequence->count ? first->sequence->items : NULL)
-        ew_add_axis(checker, &shape, ew_sym_int(unit, first->sequence->count));
+    for (ew_term first = sequence; first.kind == EW_TERM_SEQUENCE; first = *first.sequence->items) {
+        ew_add_axis(checker, &shape, ew_sym_int(unit, first.sequence->count));
+        if (!first.sequence->count)
+            break;
+    }
     term_list numbers = {0};
     flatten(checker, &sequence, &shape, 0, &numbers);
 
     ew_dtype dtype = numbers.count ? EW_BOOL : EW_F64;
-    EW_EACH (number, numbers)
-        dtype = wanted ? dtype : wider(dtype, ew_default_dtype((*number)->weak));
-    dtype = wanted ? *wanted : dtype;
+    if (wanted)
+        dtype = *wanted;
+    else
+        EW_EACH (number, numbers)
+            dtype = wider(dtype, ew_default_dtype((*number)->weak));
     size_t size = ew_dtype_size(dtype), bytes = size * (size_t)numbers.count;
     char *elements = ew_allocate(unit, bytes);
     for (int i = 0; i < numbers.count; i++)
@@ -115,7 +119,7 @@ static const ew_node *stack(ew_checker *checker, ew_term sequence, ew_term axis,
 const ew_node *ew_sequence_node(ew_checker *checker, ew_term sequence, const ew_dtype *dtype) {
     ew_items *items = sequence.sequence;
     if (!items->constant)
-        return stack(checker, sequence, (ew_term){EW_TERM_NONE}, dtype);
+        return stack(checker, sequence, (ew_term){.kind = EW_TERM_NONE}, dtype);
     if (dtype)
         return literal(checker, sequence, dtype);
     if (!items->array)

@@ -26,7 +26,7 @@ ew_term ew_check_dtype(ew_checker *checker, const ew_term *operands) {
 
 ew_term ew_check_none(ew_checker *checker, const ew_term *operands) {
     (void)checker, (void)operands;
-    return (ew_term){EW_TERM_NONE};
+    return (ew_term){.kind = EW_TERM_NONE};
 }
 
 ew_term ew_check_ellipsis(ew_checker *checker, const ew_term *operands) {
@@ -211,8 +211,10 @@ const ew_sym *ew_host_number(ew_checker *checker, ew_term term) {
 }
 
 const ew_sym *ew_as_integer(ew_checker *checker, ew_term term) {
-    const ew_sym *number = ew_host_number(checker, term);
-    if (!number || number->type != EW_WEAK_INT)
+    if (term.kind == EW_TERM_WEAK && term.weak->type == EW_WEAK_INT)
+        return term.weak;
+    const ew_sym *number = term.kind == EW_TERM_ARRAY ? ew_host_number(checker, term) : NULL;
+    if (!number)
         ew_fail_term(checker, term,
                      term.kind == EW_TERM_ARRAY ? "an integer that is known before the kernel runs"
                                                 : "an integer");
