@@ -10,7 +10,7 @@
  *
  *     dtypes    the name's placeholder must be one of these.
  *     targets   all must hold: cuda, guarded (the user compiles the CUDA, so products must be
- *               kept from contracting), vector, strict (no fast math).
+ *               kept from contracting), c, vector, strict (no fast math).
  *     sm_NN     this function's body serves from that architecture on, and the body of the next
  *               piece that matches serves elsewhere.
  *
@@ -56,7 +56,7 @@ struct ew_prelude {
     bool fast_math;
     bool within_choice; /* now reading a function that has a body for some architectures */
     ew_strings headings;
-    ew_map by_name;
+    ew_map by_name, ceilings;
     EW_LIST(const definition *) definitions;
 };
 
@@ -73,6 +73,10 @@ ew_unit *ew_prelude_unit(const ew_prelude *prelude) {
     return prelude->unit;
 }
 
+ew_map *ew_prelude_ceilings(ew_prelude *prelude) {
+    return &prelude->ceilings;
+}
+
 bool ew_prelude_targets(const ew_prelude *prelude, const char *target) {
     if (strcmp(target, "strict") == 0)
         return !prelude->fast_math;
@@ -82,9 +86,9 @@ bool ew_prelude_targets(const ew_prelude *prelude, const char *target) {
     case EW_DIALECT_CUDA_GUARDED:
         return ew_has_word(prelude->fast_math ? "cuda" : "cuda guarded", target);
     case EW_DIALECT_C:
-        break;
+        return strcmp(target, "c") == 0;
     case EW_DIALECT_C_VECTOR:
-        return strcmp(target, "vector") == 0;
+        return ew_has_word("c vector", target);
     }
     return false;
 }

@@ -5,6 +5,8 @@
 #include "codegen/spell.h"
 
 ew_unit *ew_prelude_unit(const ew_prelude *prelude);
+/* Where the speller keeps what it knows of integers' ranges. */
+ew_map *ew_prelude_ceilings(ew_prelude *prelude);
 /* Whether the source is for this target, such as "guarded": prelude.c lists them. */
 bool ew_prelude_targets(const ew_prelude *prelude, const char *target);
 /* Adds the definition of `name`, and returns the name; or NULL if no piece defines it. */

@@ -28,6 +28,24 @@ static ew_expression call(ew_prelude *prelude, const char *function, const ew_ex
     return (ew_expression){ew_text(&out), PRIMARY};
 }
 
+/* ---- Small integers ---- */
+
+/* An integer expression that is built from bytes and literals may be known to lie in
+ * [0, ceiling). It then needs no guard against overflow or a negative sign. The knowledge goes
+ * with the address of its text. 0 means that there is none. */
+static int64_t ceiling_of(ew_prelude *prelude, ew_expression value) {
+    const int64_t *ceiling =
+        ew_map_get(ew_prelude_ceilings(prelude), &value.text, sizeof value.text);
+    return ceiling ? *ceiling : 0;
+}
+
+static ew_expression below(ew_prelude *prelude, int64_t ceiling, ew_expression value) {
+    ew_unit *unit = ew_prelude_unit(prelude);
+    void *kept = ew_duplicate(unit, &ceiling, sizeof ceiling);
+    *ew_map_slot(unit, ew_prelude_ceilings(prelude), &value.text, sizeof value.text) = kept;
+    return value;
+}
+
 /* ---- Types and numbers ---- */
 
 const char *ew_spell_type(ew_prelude *prelude, ew_dtype dtype) {
@@ -60,8 +78,10 @@ static ew_expression spell_integer(ew_prelude *prelude, ew_dtype dtype, ew_numbe
     if (number.integer == (dtype == EW_I64 ? INT64_MIN : INT32_MIN))
         return EXPRESSION(prelude, PRIMARY, "(%lld%s - 1)", (long long)number.integer + 1, suffix);
     number.kind = EW_WEAK_INT;
-    return EXPRESSION(prelude, number.integer < 0 ? UNARY : PRIMARY, "%s%s",
-                      ew_number_text(ew_prelude_unit(prelude), number), suffix);
+    ew_expression literal = EXPRESSION(prelude, number.integer < 0 ? UNARY : PRIMARY, "%s%s",
+                                       ew_number_text(ew_prelude_unit(prelude), number), suffix);
+    bool small = number.integer >= 0 && number.integer < INT32_MAX;
+    return below(prelude, small ? (int64_t)number.integer + 1 : 0, literal);
 }
 
 static ew_expression spell_real(ew_prelude *prelude, ew_dtype dtype, double value) {
@@ -153,7 +173,8 @@ static ew_expression cast(ew_prelude *prelude, ew_dtype from, ew_dtype to, ew_ex
         return convert(prelude, EW_F32, to, cast(prelude, from, EW_F32, operand));
     if (ew_is_half(to) || to_part != to || (ew_has_kind(from, "f") && ew_has_kind(to, "iu")))
         return convert(prelude, from, to, operand);
-    return c_cast(prelude, to, operand);
+    bool small = ew_has_kind(from, "bu") && ew_dtype_size(from) < 4;
+    return below(prelude, small ? 1 << 8 * ew_dtype_size(from) : 0, c_cast(prelude, to, operand));
 }
 
 /* ---- Operators ---- */
@@ -251,6 +272,21 @@ static ew_expression spell_comparison(ew_prelude *prelude, ew_op op, const ew_op
                 2);
 }
 
+/* Arithmetic in i32 or i64 whose operands are small. It has no text if they are not. */
+static ew_expression spell_small(ew_prelude *prelude, ew_op op, ew_dtype dtype,
+                                 const ew_expression *operands) {
+    int64_t left = ceiling_of(prelude, operands[0]), right = ceiling_of(prelude, operands[1]);
+    int64_t ceiling = op == EW_OP_ADD ? left + right - 1 : (left - 1) * (right - 1) + 1;
+    if (!left || !right)
+        return (ew_expression){0};
+    if ((op == EW_OP_ADD || op == EW_OP_MULTIPLY) && ceiling <= INT32_MAX)
+        return below(prelude, ceiling, infix(prelude, ew_op_spelling(op), operands));
+    if (op == EW_OP_FLOOR_DIVIDE || op == EW_OP_REMAINDER)
+        return below(prelude, left,
+                     c_cast(prelude, dtype, spell_alike(prelude, op, EW_U32, EW_U32, operands)));
+    return (ew_expression){0};
+}
+
 static ew_expression spell_in_f32(ew_prelude *prelude, ew_op op, const ew_op_types *types,
                                   const ew_expression *operands) {
     ew_op_types wider = *types;
@@ -303,5 +339,8 @@ ew_expression ew_spell_op(ew_prelude *prelude, ew_op op, const ew_op_types *type
         return member(prelude, operands[0], op == EW_OP_REAL ? "re" : "im");
     if (op >= EW_OP_EQUAL && op <= EW_OP_GREATER_EQUAL && ew_has_kind(dtype, "biu"))
         return spell_comparison(prelude, op, types, operands);
-    return spell_by_row(prelude, op, types, operands);
+    ew_expression small = {0};
+    if (ew_op_arity(op) == 2 && (dtype == EW_I32 || dtype == EW_I64))
+        small = spell_small(prelude, op, dtype, operands);
+    return small.text ? small : spell_by_row(prelude, op, types, operands);
 }

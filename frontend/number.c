@@ -72,7 +72,7 @@ static bool resolve(ew_op op, const ew_weak_kind *kinds, ew_op_types *types) {
     return ew_resolve_op(op, operands, types);
 }
 
-static ew_weak_kind kind_of(ew_dtype dtype) {
+ew_weak_kind ew_dtype_weak_kind(ew_dtype dtype) {
     char kind = ew_dtype_kind(dtype);
     return kind == 'b'   ? EW_WEAK_BOOL
            : kind == 'c' ? EW_WEAK_COMPLEX
@@ -83,7 +83,7 @@ static ew_weak_kind kind_of(ew_dtype dtype) {
 ew_weak_kind ew_number_result_kind(ew_op op, const ew_weak_kind *operands) {
     ew_op_types types;
     resolve(op, operands, &types);
-    return kind_of(types.result);
+    return ew_dtype_weak_kind(types.result);
 }
 
 /* ---- Integers ---- */
@@ -341,7 +341,7 @@ static ew_number_fault give_as(ew_number *result, ew_weak_kind kind, ew_number n
 
 static ew_number_fault apply_typed(ew_op op, const ew_op_types *types, const ew_number *operands,
                                    ew_number *result) {
-    ew_weak_kind kind = kind_of(types->result);
+    ew_weak_kind kind = ew_dtype_weak_kind(types->result);
     ew_COMPLEX a = as_complex(operands[0]);
     ew_number one = {.kind = EW_WEAK_INT, .integer = 1};
     switch (op) {

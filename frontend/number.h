@@ -24,6 +24,8 @@ ew_number ew_number_load(ew_dtype dtype, const void *element);
 
 /* bool, i64, f64 or c128. */
 ew_dtype ew_weak_dtype(ew_weak_kind kind);
+/* The kind of number that an element of `dtype` loads as. */
+ew_weak_kind ew_dtype_weak_kind(ew_dtype dtype);
 /* As Python's repr, in any locale. */
 const char *ew_number_text(ew_unit *unit, ew_number number);
 /* Likewise, with the fewest digits that identify it as an f32 or f64. */

@@ -60,13 +60,13 @@ static inline UNSIGNED ew_floor_divide_UNSIGNED(UNSIGNED a, UNSIGNED b) {
 static inline SIGNED ew_floor_divide_SIGNED(SIGNED a, SIGNED b) {
     UNSIGNED dividend = (UNSIGNED)(b < 0 ? 0 - (WIDE)a : (WIDE)a);
     UNSIGNED divisor = (UNSIGNED)(b < 0 ? 0 - (WIDE)b : (WIDE)b);
-    UNSIGNED flip = (b < 0 ? a > 0 : b > 0 && a < 0) ? (UNSIGNED)-1 : 0;
+    UNSIGNED flip = (UNSIGNED) - (((b < 0) & (a > 0)) | ((b > 0) & (a < 0)));
     return (SIGNED)(ew_floor_divide_UNSIGNED(dividend ^ flip, divisor) ^ flip);
 }
 
 //: ew_remainder_INT
 static inline INT ew_remainder_INT(INT a, INT b) {
-    return b ? (INT)((WIDE)a - (WIDE)ew_floor_divide_INT(a, b) * (WIDE)b) : 0;
+    return (INT)((WIDE)(b ? a : 0) - (WIDE)ew_floor_divide_INT(a, b) * (WIDE)b);
 }
 
 //: ew_fmod_SIGNED

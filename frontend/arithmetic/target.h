@@ -20,6 +20,24 @@ static inline double ew_product_f64(double a, double b) {
     return __dmul_rn(a, b);
 }
 
+//: EW_UNFUSED c
+/* When it vectorises, gcc 12 fuses a product into a subtraction in spite of the pragma. */
+#if __GNUC__ == 12
+#define EW_UNFUSED(a) __builtin_assoc_barrier(a)
+#else
+#define EW_UNFUSED(a) (a)
+#endif
+
+//: ew_subtract_REAL c strict
+static inline REAL ew_subtract_REAL(REAL a, REAL b) {
+    return EW_UNFUSED(a) - b;
+}
+
+//: ew_product_REAL c strict
+static inline REAL ew_product_REAL(REAL a, REAL b) {
+    return EW_UNFUSED(a * b);
+}
+
 //: EW_VECTORISED vector
 /* Has gcc call glibc's vector version of a function. */
 #if defined __x86_64__ && !defined __clang__ && defined __GLIBC__ && __GLIBC_MINOR__ >= 35
@@ -32,6 +50,13 @@ static inline double ew_product_f64(double a, double b) {
 /* Both are computed first, so the loop has no branch. */
 static inline ANY ew_where_ANY(int condition, ANY a, ANY b) {
     return condition ? a : b;
+}
+
+//: ew_pow_scalar_REAL vector
+static inline REAL ew_pow_scalar_REAL(REAL a, REAL b) {
+    REAL root = sqrt(a), general = pow(a, b);
+    REAL whole = ew_where_REAL(b < 0, 1 / a, a * ew_where_REAL(b > 1, a, 1));
+    return ew_where_REAL((fabs(b) == 1) | (b == 2), whole, ew_where_REAL(b == 0.5, root, general));
 }
 
 //: ew_logical_and_bool vector
@@ -49,7 +74,7 @@ static inline unsigned char ew_logical_or_bool(unsigned char a, unsigned char b)
 static inline UNSIGNED ew_floor_divide_UNSIGNED(UNSIGNED a, UNSIGNED b) {
     if (__builtin_constant_p(b))
         return b ? a / b : 0;
-    return (UNSIGNED)(int)((float)(b ? a : 0) / (float)(b ? b : 1));
+    return (UNSIGNED)(int)((float)(a * (b != 0)) / (float)(b + (b == 0)));
 }
 
 //: ew_floor_divide_u32 vector strict
@@ -57,7 +82,7 @@ static inline UNSIGNED ew_floor_divide_UNSIGNED(UNSIGNED a, UNSIGNED b) {
 static inline unsigned ew_floor_divide_u32(unsigned a, unsigned b) {
     if (__builtin_constant_p(b))
         return b ? a / b : 0;
-    return (unsigned)((double)(b ? a : 0) / (double)(b ? b : 1));
+    return (unsigned)((double)(a * (b != 0)) / (double)(b + (b == 0)));
 }
 
 //: ew_pow_by_logarithm_c64
