@@ -1,13 +1,14 @@
 /* Turns what is known of a program's arguments into layouts, and so into a plan. */
 #include "runtime/program.h"
 
+/* An unknown symbol's name is its identity, so it is one that no dimension can have. */
 static const ew_sym *stride_symbol(ew_unit *unit, const char *array, int axis,
                                    const int64_t *value) {
-    return ew_sym_size(unit, ew_format(unit, "%s_s%d", array, axis), value);
+    return ew_sym_size(unit, ew_format(unit, value ? "%s_s%d" : "%s.stride%d", array, axis), value);
 }
 
 static const ew_sym *address_symbol(ew_unit *unit, const char *array, const int64_t *value) {
-    return ew_sym_size(unit, ew_format(unit, "%s_address", array), value);
+    return ew_sym_size(unit, ew_format(unit, "%s.address", array), value);
 }
 
 static ew_layout known_layout(ew_unit *unit, const char *name, const ew_value *array) {
@@ -58,7 +59,8 @@ ew_plan *ew_plan_problem(ew_unit *unit, const ew_problem *problem) {
         if (problem->destinations)
             results[i] = known_layout(unit, result->name, &problem->destinations[i]);
         else
-            results[i].address = address_symbol(unit, result->name, result_address);
+            results[i].address = ew_sym_size(
+                unit, ew_format(unit, "%s.result_address", result->name), result_address);
     }
     ew_plan_request request = problem->request;
     request.inputs = inputs;

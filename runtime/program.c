@@ -1,6 +1,8 @@
 /* Programs: parsing, the choice of a kernel, and what the text alone tells of its arguments. */
 #include "runtime/program.h"
 
+#include "runtime/lanes.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -58,7 +60,9 @@ ew_status ew_compile(const char *text, const ew_options *options, ew_program **p
     made->unit.source.text = text;
     if (options)
         made->options = *options;
-    status = ew_try(&made->unit, parse, made);
+    made->lanes = ew_lanes_create();
+    status = made->lanes ? ew_try(&made->unit, parse, made)
+                         : ew_set_error(EW_ERROR_MEMORY, "out of memory");
     if (status)
         ew_program_destroy(made);
     else
@@ -69,6 +73,7 @@ ew_status ew_compile(const char *text, const ew_options *options, ew_program **p
 void ew_program_destroy(ew_program *program) {
     if (!program)
         return;
+    ew_lanes_destroy(program->lanes);
     ew_unit_free(&program->unit);
     free(program);
 }
@@ -84,8 +89,8 @@ static void refuse_choice(ew_unit *unit, void *argument) {
     if (program->options.kernel)
         ew_escape(unit, ew_set_error(EW_ERROR_NAME, "no kernel is named %s: the program has %s",
                                      program->options.kernel, list));
-    ew_escape(unit, ew_set_error(EW_ERROR_NAME,
-                                 "the program has several kernels: choose one of %s", list));
+    ew_escape(unit, ew_set_error(EW_ERROR_NAME, "the program has several kernels: choose one of %s",
+                                 list));
 }
 
 ew_status ew_check_choice(const ew_program *program) {

@@ -10,7 +10,7 @@ struct ew_program {
     const ew_module *module;
     const ew_entry *entry; /* the chosen one; an empty one if the text leaves the choice open */
     ew_options options;
-    struct ew_lanes *lanes; /* the calls that it has prepared */
+    struct ew_lane *lanes; /* the calls that it has prepared */
 };
 
 /* Fails, naming the kernels, unless the options choose one or there is only one. */
@@ -21,9 +21,9 @@ typedef struct {
     const ew_binding *bindings;   /* as for ew_check */
     const ew_value *destinations; /* likewise */
     /* The planner's request. Layouts are filled in from the above: a value has known strides and
-     * a known address. Any other array is dense, but for a stride `x_s0`, `x_s1`, ... on each
-     * pitched axis, and its address `x_address` is unknown. A result with no destination is dense,
-     * and aligned unless an input's address is unknown. */
+     * a known address. Any other array is dense, but for an unknown stride on each pitched axis,
+     * and its address is unknown. A result with no destination is dense, and aligned unless an
+     * input's address is unknown. */
     ew_plan_request request;
 } ew_problem;
 

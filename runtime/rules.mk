@@ -1,0 +1,20 @@
+# Installs the C library. Other folders add their own prerequisites to `install`.
+
+LIBDIR     ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+
+.PHONY: install install-library
+install: install-library
+
+install-library: $(BUILD)/libewise.a $(BUILD)/libewise.so
+	install -d '$(DESTDIR)$(INCLUDEDIR)' '$(DESTDIR)$(LIBDIR)/pkgconfig'
+	install -m 644 include/ewise.h '$(DESTDIR)$(INCLUDEDIR)'
+	install -m 644 $(BUILD)/libewise.a '$(DESTDIR)$(LIBDIR)'
+	install -m 755 $(BUILD)/libewise.so '$(DESTDIR)$(LIBDIR)/libewise.so.$(VERSION)'
+	ln -sf libewise.so.$(VERSION) '$(DESTDIR)$(LIBDIR)/$(SONAME)'
+	ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libewise.so'
+	printf '%s\n' 'includedir=$(INCLUDEDIR)' 'libdir=$(LIBDIR)' '' 'Name: ewise' \
+	    'Description: Compiles NumPy-style array expressions into fused kernels' \
+	    'Version: $(VERSION)' 'Cflags: -I$${includedir}' 'Libs: -L$${libdir} -lewise' \
+	    'Libs.private: -pthread $(LIBS)' > '$(DESTDIR)$(LIBDIR)/pkgconfig/ewise.pc'
+	chmod 644 '$(DESTDIR)$(LIBDIR)/pkgconfig/ewise.pc'
