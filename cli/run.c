@@ -105,10 +105,11 @@ static void open_destination(Run *run, Destination *destination) {
     Output *output = destination->output = open_output(destination->path);
 
     const ew_value *first = &run->results[destination->results[0]];
-    destination->mapped = format->write_header && output->temporary && !first->data &&
+    destination->mapped = format->header && output->temporary && !first->data &&
                           array_bytes(first) >= LEAST_MAPPED_BYTES;
     if (destination->mapped) {
-        format->write_header(output->stream, first);
+        Bytes header = format->header(first);
+        write_output(output, header.data, header.size);
         place_result(run->program, run->inputs, run->results, destination->results[0],
                      map_output(output, array_bytes(first)));
     }

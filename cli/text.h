@@ -12,6 +12,11 @@ bool has_extension(const char *path, const char *extension);
 /* Whether a name in a program may hold this byte. */
 bool is_name_byte(char byte);
 
+enum { NO_LABEL = -1, SEVERAL_LABELS = -2 };
+/* The index of the label that `name` stands for. Failing an equal one, that is one with the same
+ * letters and digits, so that unit_price finds "Unit Price ($)". */
+int find_label(const char *name, const char *const *labels, int count);
+
 /* Text from a file, cut short and with control characters replaced, for a message. */
 const char *printable(const char *text);
 /* "a, b, c", cut short if there are many. */

@@ -6,6 +6,11 @@
 #include "cli/files/input.h"
 #include "cli/files/output.h"
 
+typedef struct {
+    const char *data;
+    size_t size;
+} Bytes;
+
 /* Reads the file as one array. */
 typedef ew_value ReadWhole(const Input *input);
 /* Fills in those of `parts` whose names the file has. Returns a list of all that it has. */
@@ -21,8 +26,8 @@ typedef struct {
     ReadParts *read_parts; /* NULL if a file holds just one array */
     Refuse *refuse;
     Write *write;
-    /* Where the data follow a header as they lie in memory, writes that header. */
-    void (*write_header)(FILE *stream, const ew_value *array);
+    /* Where the data follow a header as they lie in memory, gives that header. */
+    Bytes (*header)(const ew_value *array);
 } Format;
 
 /* NULL if the extension is unknown. */
@@ -33,6 +38,6 @@ ReadWhole read_npy, read_npz, read_csv, read_image;
 ReadParts read_npz_parts, read_csv_columns;
 Refuse refuse_npy, refuse_csv, refuse_png, refuse_jpeg;
 Write write_npy, write_npz, write_csv, write_png, write_jpeg;
-void write_npy_header(FILE *stream, const ew_value *array);
+Bytes npy_header(const ew_value *array);
 
 #endif

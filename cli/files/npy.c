@@ -190,18 +190,21 @@ const char *refuse_npy(const NamedArray *arrays, int count) {
     return NULL;
 }
 
-void write_npy_header(FILE *stream, const ew_value *array) {
+Bytes npy_header(const ew_value *array) {
     const char *text =
         format_text("{'descr': '%c%s', 'fortran_order': False, 'shape': (%s%s), }",
                     ew_dtype_size(array->dtype) == 1 ? '|' : NATIVE_ORDER, type_code(array->dtype),
                     shape_text(array), array->rank == 1 ? "," : "");
     const int start = LENGTH_AT + 2;
     int length = ((start + (int)strlen(text)) / DATA_ALIGNMENT + 1) * DATA_ALIGNMENT - start;
-    fprintf(stream, MAGIC "%c%c%c%c%-*s\n", 1, 0, length & 255, length >> 8, length - 1, text);
+    return (Bytes){
+        format_text(MAGIC "%c%c%c%c%-*s\n", 1, 0, length & 255, length >> 8, length - 1, text),
+        (size_t)(start + length)};
 }
 
 void write_npy(Output *output, const NamedArray *arrays, int count) {
     (void)count;
-    write_npy_header(output->stream, &arrays->array);
-    fwrite(arrays->array.data, 1, array_bytes(&arrays->array), output->stream);
+    Bytes header = npy_header(&arrays->array);
+    write_output(output, header.data, header.size);
+    write_output(output, arrays->array.data, array_bytes(&arrays->array));
 }

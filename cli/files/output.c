@@ -126,6 +126,11 @@ void check_output(const Output *output) {
         fail_to_write(output->name);
 }
 
+void write_output(Output *output, const void *data, size_t size) {
+    fwrite(data, 1, size, output->stream);
+    check_output(output);
+}
+
 void *map_output(Output *output, size_t bytes) {
     fflush(output->stream);
     check_output(output);

@@ -18,6 +18,7 @@ void guard_outputs(void);
 /* Where `path` leads, as an absolute path; the file need not exist. */
 const char *resolve_path(const char *path);
 Output *open_output(const char *path);
+void write_output(Output *output, const void *data, size_t size);
 /* Extends a temporary file by `bytes`, and returns them as memory. */
 void *map_output(Output *output, size_t bytes);
 /* Fails if a write has. */

@@ -1,0 +1,156 @@
+/* Reads the text of one CSV cell as a number, correctly rounded. */
+#include "cli/files/csv_cell.h"
+
+#include "cli/memory.h"
+#include "cli/text.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The digits of a number as one integer, and the power of ten that scales it. */
+typedef struct {
+    uint64_t value;
+    bool overflowed;
+    int64_t exponent;
+} Digits;
+
+static bool is_digit(char byte) {
+    return byte >= '0' && byte <= '9';
+}
+
+static const char *scan_digits(const char *at, Digits *digits) {
+    uint64_t value = digits->value;
+    for (; is_digit(*at); at++) {
+        uint64_t digit = (uint64_t)(*at - '0');
+        if (value >= UINT64_MAX / 10 && (value > UINT64_MAX / 10 || digit > UINT64_MAX % 10))
+            digits->overflowed = true;
+        value = 10 * value + digit;
+    }
+    digits->value = value;
+    return at;
+}
+
+/* The length of the thousands separator at `at`, or 0. */
+static size_t separator_length(const char *at, char mark) {
+    static const char *const separators[] = {",", ".", " ", "'", "\u00a0", "\u202f", "\u2019"};
+    for (int i = 0; *at && *at != mark && i < COUNT(separators); i++)
+        if (starts_with(at, separators[i]))
+            return strlen(separators[i]);
+    return 0;
+}
+
+static const char *scan_whole_part(const char *start, char mark, Digits *digits) {
+    const char *at = scan_digits(start, digits), *first = at;
+    size_t length = at > start && at - start <= 3 && *start != '0' ? separator_length(at, mark) : 0;
+    while (length && strncmp(at, first, length) == 0 && strspn(at + length, "0123456789") == 3)
+        at = scan_digits(at + length, digits);
+    return at;
+}
+
+static const char *scan_exponent(const char *start, int64_t *exponent) {
+    if (*start != 'e' && *start != 'E')
+        return start;
+    const char *first = start + 1 + (start[1] == '-' || start[1] == '+');
+    Digits digits = {0};
+    const char *end = scan_digits(first, &digits);
+    int64_t size =
+        digits.overflowed || digits.value > INT32_MAX ? INT32_MAX : (int64_t)digits.value;
+    *exponent = start[1] == '-' ? -size : size;
+    return end > first ? end : start;
+}
+
+/* The digits and these powers of ten are exact in a long double, so one operation gives a result
+ * that is rounded once. Rounding that to a double is right unless it lies next to a tie. */
+static bool convert_quickly(Digits digits, double *result) {
+    static const long double powers[] = {1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,
+                                         1e7L,  1e8L,  1e9L,  1e10L, 1e11L, 1e12L, 1e13L,
+                                         1e14L, 1e15L, 1e16L, 1e17L, 1e18L, 1e19L, 1e20L,
+                                         1e21L, 1e22L, 1e23L, 1e24L, 1e25L, 1e26L, 1e27L};
+    if (LDBL_MANT_DIG < 64 || digits.overflowed || llabs(digits.exponent) >= COUNT(powers))
+        return false;
+    long double power = powers[llabs(digits.exponent)];
+    long double wide = digits.exponent < 0 ? digits.value / power : digits.value * power;
+    *result = (double)(wide * (1 + LDBL_EPSILON));
+    return *result == (double)(wide * (1 - LDBL_EPSILON));
+}
+
+static double convert_slowly(const char *start, const char *end, int64_t exponent) {
+    static char *plain;
+    static size_t capacity;
+    char *to = plain = reserve(plain, &capacity, (size_t)(end - start) + 32, 1);
+    for (const char *at = start; at < end; at++)
+        if (is_digit(*at))
+            *to++ = *at;
+    sprintf(to, "e%jd", (intmax_t)exponent);
+    return strtod(plain, NULL);
+}
+
+/* Each scanner returns the end of what it read, or NULL. */
+static const char *scan_special(const char *at, Cell *cell) {
+    if (!*at || !strchr("inIN", *at))
+        return NULL;
+    char *end;
+    *cell = (Cell){.kind = CELL_FLOAT, .real = strtod(at, &end)};
+    return end > at ? end : NULL;
+}
+
+static const char *scan_unsigned(const char *start, char mark, Cell *cell) {
+    if (!is_digit(start[*start == mark]))
+        return scan_special(start, cell);
+    Digits digits = {0};
+    const char *point = scan_whole_part(start, mark, &digits);
+    const char *last = *point == mark ? scan_digits(point + 1, &digits) : point;
+    const char *end = scan_exponent(last, &digits.exponent);
+    digits.exponent -= last > point ? last - point - 1 : 0;
+    cell->kind = end > point ? CELL_FLOAT : digits.overflowed ? CELL_LONG_INTEGER : CELL_INTEGER;
+    cell->magnitude = digits.value;
+    if (!convert_quickly(digits, &cell->real))
+        cell->real = convert_slowly(start, last, digits.exponent);
+    return end;
+}
+
+static const char *scan_real(const char *at, char mark, Cell *cell) {
+    static const char typeset_minus[] = "\u2212";
+    size_t minus = *at == '-';
+    if (*at == *typeset_minus && starts_with(at, typeset_minus))
+        minus = strlen(typeset_minus);
+    const char *end = scan_unsigned(at + minus + (*at == '+'), mark, cell);
+    if (minus && end) {
+        cell->real = -cell->real;
+        if (cell->real == 0)
+            cell->kind = CELL_FLOAT; /* only a float keeps the sign of zero */
+    }
+    return end;
+}
+
+/* Reads "1+2j" and "2j", alone or in parentheses. */
+static Cell parse_complex(const char *text, char mark) {
+    Cell real = {0}, imag = {0};
+    const char *end = scan_real(text + (*text == '('), mark, &imag);
+    if (end && (*end == '+' || *end == '-')) {
+        real = imag;
+        end = scan_real(end, mark, &imag);
+    }
+    if (!end || strcmp(end, *text == '(' ? "j)" : "j") != 0)
+        return (Cell){.kind = CELL_TEXT};
+    return (Cell){.kind = CELL_COMPLEX, .real = real.real, .imag = imag.real};
+}
+
+Cell parse_cell(const char *text, char mark) {
+    static const char *const missing[] = {"", "NA", "N/A", "#N/A", "<NA>", "null", "None"};
+    Cell cell = {0};
+    while (*text == ' ')
+        text++;
+    const char *end = scan_real(text, mark, &cell);
+    if (end && (!*end || !end[strspn(end, " ")]))
+        return cell;
+    for (int i = 0; i < COUNT(missing); i++)
+        if (strcasecmp(text, missing[i]) == 0)
+            return (Cell){.kind = CELL_MISSING, .real = NAN};
+    bool truth = strcasecmp(text, "true") == 0;
+    if (truth || strcasecmp(text, "false") == 0)
+        return (Cell){.kind = CELL_BOOL, .magnitude = truth, .real = truth};
+    return parse_complex(text, mark);
+}
