@@ -77,9 +77,10 @@ static bool convert_quickly(Digits digits, double *result) {
 }
 
 static double convert_slowly(const char *start, const char *end, int64_t exponent) {
-    static char *plain;
-    static size_t capacity;
-    char *to = plain = reserve(plain, &capacity, (size_t)(end - start) + 32, 1);
+    enum { EXPONENT_ROOM = 32 };
+    char usual[128];
+    size_t size = (size_t)(end - start) + EXPONENT_ROOM;
+    char *plain = size <= sizeof usual ? usual : allocate(size), *to = plain;
     for (const char *at = start; at < end; at++)
         if (is_digit(*at))
             *to++ = *at;

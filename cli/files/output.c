@@ -142,7 +142,8 @@ void *map_output(Output *output, size_t bytes) {
         errno ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     if (memory == MAP_FAILED)
         fail_to_write(output->name);
-    return memory + start;
+    madvise(memory, size, MADV_HUGEPAGE);
+return memory + start;
 }
 
 void commit_outputs(void) {
