@@ -15,18 +15,7 @@ install-cli: $(BUILD)/ewise
 	install -D -m 644 cli/ewise.1 $(DESTDIR)$(PREFIX)/share/man/man1/ewise.1
 	install -D -m 644 cli/ewise.bash $(DESTDIR)$(PREFIX)/share/bash-completion/completions/ewise
 
-# libFuzzer on the .npy and CSV readers. The target brings its own memory.c and report.c.
-# A failure skips the clean-up of libcsv, so leaks are not looked for.
-FUZZ_FILES := tests/fuzz/files.c cli/array.c cli/text.c cli/files/npy.c \
-              $(filter-out %/csv_write.c,$(wildcard cli/files/csv_*.c))
-
-$(BUILD)/fuzz/files: $(FUZZ_FILES) $(BUILD)/libewise.a
-	@mkdir -p $@-corpus
-	clang -std=c11 $(INCLUDES) -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
-	    $^ -lcsv $(LIBS) -o $@
-
-.PHONY: fuzz fuzz-files
-fuzz: fuzz-files
-fuzz-files: $(BUILD)/fuzz/files
-	ASAN_OPTIONS=detect_leaks=0 $< -max_total_time=$(or $(FUZZ_SECONDS),30) -max_len=512 -dict=tests/fuzz/files.dict \
-	    -artifact_prefix=$<- $<-corpus
+# The fuzz target for the readers stands in for memory.c, report.c and output.c.
+FUZZED := array text files/npy files/csv_cell files/csv_layout files/csv_read files/csv_rows
+$(BUILD)/tests/fuzz/files: $(FUZZED:%=$(BUILD)/cli/%.o)
+$(BUILD)/tests/fuzz/files: FUZZ_LIBS += -lcsv -Wl,--wrap=csv_init

@@ -51,6 +51,8 @@ static void *random_elements(ew_dtype dtype, size_t bytes) {
 
 /* `type` has passed ew_is_type. */
 static ew_value parse_type(const char *type) {
+    if (starts_with(type, "size"))
+        return ew_int(NAMED);
     char *rest = format_text("%s", type);
     ew_value array; /* a cast of zero is a 0-d array of the dtype, under any of its names */
     check(ew_constant(format_text("%s(0)", strsep(&rest, "[")), &array));
@@ -85,26 +87,32 @@ static double sample_bytes(const ew_queue *queue) {
     return fmin(0x1p29, (double)gpu.memory / 32);
 }
 
+static ew_value sample(ew_value model, int64_t length) {
+    if (model.place == EW_NUMBER)
+        return ew_int(length);
+    for (int axis = 0; axis < model.rank; axis++)
+        if (model.shape[axis] == NAMED)
+            model.shape[axis] = length;
+    return dense_like(&model, random_elements(model.dtype, array_bytes(&model)));
+}
+
 ew_value *sample_inputs(const Arguments *arguments, const ew_program *program) {
     int count = ew_input_count(program);
     const ew_binding *bindings = bind_inputs(arguments, program);
     ew_value *inputs = NEW(ew_value, count);
-    double bytes = sample_bytes(&arguments->queue), length = bytes;
+    double bytes = sample_bytes(&arguments->queue), length = INFINITY;
     for (int i = 0; i < count; i++) {
         inputs[i] = bindings[i].value;
         if (inputs[i].place != EW_UNBOUND)
             continue;
-        inputs[i] = parse_type(bindings[i].type ? bindings[i].type : "f32[n]");
+        const char *type = bindings[i].type ? bindings[i].type : NULL;
+        inputs[i] = parse_type(type ? type : "f32[n]");
         length = fmin(length, length_for(&inputs[i], bytes));
     }
-    for (int i = 0; i < count; i++) {
-        ew_value *array = &inputs[i];
-        if (bindings[i].value.place != EW_UNBOUND)
-            continue;
-        for (int axis = 0; axis < array->rank; axis++)
-            if (array->shape[axis] == NAMED)
-                array->shape[axis] = arguments->size ? arguments->size : (int64_t)length;
-        *array = dense_like(array, random_elements(array->dtype, array_bytes(array)));
-    }
+    if (isinf(length)) /* no array has a named dimension, but a `size` may need one */
+        length = sqrt(bytes / 8);
+    for (int i = 0; i < count; i++)
+        if (bindings[i].value.place == EW_UNBOUND)
+            inputs[i] = sample(inputs[i], arguments->size ? arguments->size : (int64_t)length);
     return inputs;
 }

@@ -32,9 +32,12 @@ static Input from_utf16(Input input) {
     size_t capacity = 2 * input.size, room = capacity;
     char *from = (char *)input.data, *text = allocate(capacity), *to = text;
     iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter == -1 || iconv(converter, &from, &input.size, &to, &room) == (size_t)-1)
+    if ((intptr_t)converter != -1) {
+        iconv(converter, &from, &input.size, &to, &room);
+        iconv_close(converter);
+    }
+    if (input.size)
         fail("cannot read %s as UTF-16; save it as UTF-8", input.name);
-    iconv_close(converter);
     input.data = text;
     input.size = capacity - room;
     return input;

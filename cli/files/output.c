@@ -143,7 +143,7 @@ void *map_output(Output *output, size_t bytes) {
     if (memory == MAP_FAILED)
         fail_to_write(output->name);
     madvise(memory, size, MADV_HUGEPAGE);
-return memory + start;
+    return memory + start;
 }
 
 void commit_outputs(void) {

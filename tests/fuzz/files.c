@@ -4,11 +4,14 @@
 #include "cli/memory.h"
 #include "cli/report.h"
 
+#include <csv.h>
 #include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+int __real_csv_init(struct csv_parser *parser, unsigned char options);
+int __wrap_csv_init(struct csv_parser *parser, unsigned char options);
 
 static jmp_buf escape;
 static void *blocks[1 << 20];
@@ -37,15 +40,34 @@ void *allocate(size_t bytes) {
     return blocks[block_count++] = memory;
 }
 
-/* Leaves no spare room, so that the sanitizer sees each overrun. */
+/* Leaves a short list no spare room, so that the sanitizer sees each overrun. */
 void *reserve(void *items, size_t *capacity, size_t count, size_t item_size) {
     if (items && count <= *capacity)
         return items;
+    count *= count < 64 ? 1 : 2;
     void *larger = allocate(count * item_size);
     if (items)
         memcpy(larger, items, *capacity * item_size);
     *capacity = count;
     return larger;
+}
+
+static void *cell_buffer(void *old, size_t size) {
+    static char buffer[1 << 20];
+    (void)old;
+    return size <= sizeof buffer ? buffer : NULL;
+}
+
+static void keep(void *memory) {
+    (void)memory;
+}
+
+/* A failure jumps past csv_free, so the parser must own no memory. */
+int __wrap_csv_init(struct csv_parser *parser, unsigned char options) {
+    int status = __real_csv_init(parser, options);
+    csv_set_realloc_func(parser, cell_buffer);
+    csv_set_free_func(parser, keep);
+    return status;
 }
 
 /* Reads every element. */
