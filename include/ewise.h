@@ -139,6 +139,8 @@ void ew_program_destroy(ew_program *program);
 /* Inputs stand in order of declaration, or else of first appearance. */
 int ew_input_count(const ew_program *program);
 const char *ew_input_name(const ew_program *program, int input);
+/* Its declared type, such as "f32[n, 3]" or "size"; NULL if it has none. */
+const char *ew_input_type(const ew_program *program, int input);
 /* Fails with EW_ERROR_NAME if the program has no use for `name`, and with EW_ERROR_VALUE if `name`
  * is a constant that it uses. */
 ew_status ew_find_input(const ew_program *program, const char *name, int *input);

@@ -111,6 +111,11 @@ const char *ew_input_name(const ew_program *program, int input) {
     return exists ? program->entry->inputs.items[input].name : NULL;
 }
 
+const char *ew_input_type(const ew_program *program, int input) {
+    bool exists = input >= 0 && input < program->entry->types.count;
+    return exists ? program->entry->types.items[input] : NULL;
+}
+
 ew_status ew_find_input(const ew_program *program, const char *name, int *input) {
     ew_status status = ew_check_choice(program);
     return status ? status

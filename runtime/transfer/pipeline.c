@@ -135,20 +135,21 @@ static void start_task(crew *all, ew_task *task) {
 
 /* Only a worker with no slot waits for one, so workers never wait for each other in a ring. */
 static void take_turns(crew *all, ew_task tasks[2]) {
-    for (int turn = 0;; turn = !turn) {
-        ew_task *task = &tasks[turn];
-        if (task->seat >= all->pipeline->seats)
-            continue;
-        if (!task->slot)
-            note_failure(all, take_slot(&task->scope, turn == 0, &task->slot));
-        if (!task->slot && turn)
-            continue;
-        finish_task(all, task);
-        if (!task->slot || (task->index = next_task(all)) < 0) {
+    bool may_have_two = tasks[1].seat < all->pipeline->seats;
+    for (int turn = 0;; turn = may_have_two && !turn) {
+        finish_task(all, &tasks[turn]);
+        int64_t index = next_task(all);
+        if (index >= 0 && !tasks[turn].slot) {
+            note_failure(all, take_slot(&tasks[turn].scope, turn == 0, &tasks[turn].slot));
+            if (!tasks[turn].slot)
+                finish_task(all, &tasks[turn = 0]);
+        }
+        if (index < 0 || !tasks[turn].slot) {
             finish_task(all, &tasks[!turn]);
             return;
         }
-        start_task(all, task);
+        tasks[turn].index = index;
+        start_task(all, &tasks[turn]);
     }
 }
 
