@@ -55,15 +55,23 @@ static void wait_for_background(void) {
     pthread_mutex_unlock(&background_lock);
 }
 
-static void after_fork(void) {
-    background_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+static void before_fork(void) {
+    pthread_mutex_lock(&background_lock);
+}
+
+static void in_parent(void) {
+    pthread_mutex_unlock(&background_lock);
+}
+
+static void in_child(void) {
     background_count = 0;
+    pthread_mutex_unlock(&background_lock);
     if (state == STARTING || state == READY)
         state = FORKED;
 }
 
 __attribute__((constructor)) static void watch_for_fork(void) {
-    pthread_atfork(NULL, NULL, after_fork);
+    pthread_atfork(before_fork, in_parent, in_child);
 }
 
 /* Plain dlsym would give some functions' oldest forms, with 32-bit sizes. */
