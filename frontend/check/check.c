@@ -28,7 +28,7 @@ static const ew_node *into_destination(ew_checker *checker, ew_name name, ew_ter
                                        const ew_value *destination) {
     ew_shape shape = ew_value_shape(checker, name, destination);
     /* A cast takes any float to an integer, where a conversion of numbers may fail. */
-    if (value.kind != EW_TERM_WEAK || value.weak->type > ew_weak_kind_of(destination->dtype))
+    if (value.kind != EW_TERM_WEAK || value.weak->type > ew_dtype_weak_kind(destination->dtype))
         value = ew_array_term(checker, ew_as_array(checker, value));
     return ew_fill(checker, ew_as_dtype(checker, value, destination->dtype), &shape, name.span);
 }

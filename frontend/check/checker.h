@@ -79,8 +79,6 @@ int ew_as_axis(ew_checker *checker, ew_term term, int rank);
 int ew_as_axes(ew_checker *checker, ew_term term, int rank, int axes[EW_MAX_RANK]);
 ew_dtype ew_dtype_or(ew_checker *checker, ew_term term, ew_dtype otherwise);
 ew_dtype ew_default_dtype(const ew_sym *number);
-/* The kind of weak number that an element is. */
-ew_weak_kind ew_weak_kind_of(ew_dtype dtype);
 /* The nearest integer that `dtype` holds on the one side, or on both. */
 const ew_sym *ew_at_least_lowest(ew_unit *unit, const ew_sym *integer, ew_dtype dtype);
 const ew_sym *ew_at_most_highest(ew_unit *unit, const ew_sym *integer, ew_dtype dtype);

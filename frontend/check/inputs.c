@@ -68,7 +68,7 @@ static ew_input from_type(ew_checker *checker, int index, const ew_type *type, b
     } else if (!type->is_array && !updated) {
         input.kind = EW_INPUT_SCALAR;
         input.number =
-            ew_sym_passed(checker->unit, name, index, ew_weak_kind_of(type->dtype), NULL);
+            ew_sym_passed(checker->unit, name, index, ew_dtype_weak_kind(type->dtype), NULL);
     }
     return input;
 }
@@ -91,7 +91,7 @@ static ew_input from_value(ew_checker *checker, int index, const ew_value *value
     if (value->place == EW_HOST && !value->rank && !updated) {
         ew_number number = value->data ? ew_number_load(value->dtype, value->data) : (ew_number){0};
         input.kind = EW_INPUT_SCALAR;
-        input.number = ew_sym_passed(unit, name.name, index, ew_weak_kind_of(value->dtype),
+        input.number = ew_sym_passed(unit, name.name, index, ew_dtype_weak_kind(value->dtype),
                                      value->data ? &number : NULL);
     }
     return input;
@@ -122,7 +122,7 @@ static const ew_sym *meet_dimension(ew_checker *checker, const ew_input *input,
 
 static void conform_number(ew_checker *checker, ew_input *input, const ew_type *declared) {
     ew_unit *unit = checker->unit;
-    if (input->number->type > ew_weak_kind_of(declared->dtype) || declared->dimensions.count ||
+    if (input->number->type > ew_dtype_weak_kind(declared->dtype) || declared->dimensions.count ||
         (declared->is_size && input->number->type != EW_WEAK_INT))
         fail_declared(checker, EW_ERROR_TYPE, input, declared, NULL);
     if (input->number->known)

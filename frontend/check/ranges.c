@@ -112,7 +112,7 @@ ew_term ew_check_linspace(ew_checker *checker, const ew_term *operands) {
         values = EW_APPLY(checker, EW_OP_WHERE, EW_APPLY(checker, EW_OP_EQUAL, places, gaps), stop,
                           values);
     ew_dtype dtype = ew_dtype_or(checker, operands[DTYPE], working);
-    if (ew_weak_kind_of(dtype) == EW_WEAK_INT)
+    if (ew_dtype_weak_kind(dtype) == EW_WEAK_INT)
         values = EW_APPLY(checker, EW_OP_FLOOR, values);
     return converted(checker, values, dtype);
 }

@@ -82,7 +82,7 @@ ew_term ew_check_reduction(ew_checker *checker, const ew_term *operands) {
     ew_dtype dtype = op == EW_OP_LOGICAL_OR || op == EW_OP_LOGICAL_AND ? EW_BOOL : node->dtype;
     ew_dtype working = dtype;
     if (op == EW_OP_ADD || op == EW_OP_MULTIPLY) {
-        if (ew_weak_kind_of(dtype) <= EW_WEAK_INT)
+        if (ew_dtype_weak_kind(dtype) <= EW_WEAK_INT)
             dtype = ew_dtype_kind(dtype) == 'u' ? EW_U64 : EW_I64;
         dtype = ew_dtype_or(checker, operands[DTYPE], dtype);
         working = accumulator(dtype);
@@ -95,7 +95,7 @@ ew_term ew_check_reduction(ew_checker *checker, const ew_term *operands) {
 ew_term ew_check_mean(ew_checker *checker, const ew_term *operands) {
     const ew_node *node = ew_as_array(checker, operands[ARRAY]);
     uint32_t axes = folded_axes(checker, operands[AXIS], node->rank);
-    bool whole = ew_weak_kind_of(node->dtype) <= EW_WEAK_INT;
+    bool whole = ew_dtype_weak_kind(node->dtype) <= EW_WEAK_INT;
     ew_dtype dtype = ew_dtype_or(checker, operands[DTYPE], whole ? EW_F64 : node->dtype);
     const ew_sym *count = checker->one;
     for (int i = 0; i < node->rank; i++)

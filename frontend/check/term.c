@@ -96,15 +96,6 @@ const ew_node *ew_as_array(ew_checker *checker, ew_term term) {
     return ew_sequence_node(checker, term, NULL);
 }
 
-ew_weak_kind ew_weak_kind_of(ew_dtype dtype) {
-    char kind = ew_dtype_kind(dtype);
-    if (kind == 'i' || kind == 'u')
-        return EW_WEAK_INT;
-    if (kind == 'f')
-        return EW_WEAK_FLOAT;
-    return kind == 'c' ? EW_WEAK_COMPLEX : EW_WEAK_BOOL;
-}
-
 static const ew_sym *integer_limit(ew_unit *unit, ew_dtype dtype, bool highest) {
     bool is_signed = ew_dtype_kind(dtype) == 'i';
     ew_number limit = {EW_WEAK_INT, .integer = 1};
@@ -156,7 +147,7 @@ static void require_fit(ew_unit *unit, const ew_sym *number, ew_dtype dtype, ew_
     if (number->known && !number->per_call) {
         ew_store_number(unit, number, dtype, (double[2]){0}, span);
     } else if (!number->known && number->type == EW_WEAK_INT) {
-        if (ew_weak_kind_of(dtype) == EW_WEAK_INT)
+        if (ew_dtype_weak_kind(dtype) == EW_WEAK_INT)
             ew_assume(unit, ew_fits(unit, number, dtype), span);
         else if (dtype == EW_F16)
             ew_assume(unit,
@@ -180,7 +171,7 @@ const ew_node *ew_as_dtype(ew_checker *checker, ew_term term, ew_dtype dtype) {
 /* Python's arithmetic gives what the dtype's does as long as nothing wraps around. */
 static const ew_sym *host_integer(ew_checker *checker, const ew_node *node, int *budget) {
     ew_unit *unit = checker->unit;
-    if (node->rank || ew_weak_kind_of(node->dtype) != EW_WEAK_INT || --*budget < 0)
+    if (node->rank || ew_dtype_weak_kind(node->dtype) != EW_WEAK_INT || --*budget < 0)
         return NULL;
     if (node->kind == EW_NODE_NUMBER)
         return node->number->type == EW_WEAK_INT ? node->number : NULL;

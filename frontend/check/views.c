@@ -70,7 +70,7 @@ static const ew_node *index_array(ew_checker *checker, ew_term index, const ew_s
         ew_fail_hint(unit, EW_ERROR_TYPE, index.span,
                      "where(mask, a, b) chooses without changing the shape",
                      "a mask cannot be an index");
-    if (ew_weak_kind_of(node->dtype) != EW_WEAK_INT)
+    if (ew_dtype_weak_kind(node->dtype) != EW_WEAK_INT)
         ew_fail_term(checker, index, "integers");
     if (!ew_assume(unit, ew_lt(unit, checker->zero, extent), checker->step->span) &&
         !ew_is(unit, ew_product(unit, node->shape, node->rank), 0))
