@@ -54,15 +54,15 @@ enum {
 // clang-format on
 
 #define AS_KEY(key, ...) OPTION_##key,
-#define AS_ROW(key, ...) {OPTION_##key, __VA_ARGS__},
+#define AS_ROW(key, letter, name, value, commands, help)                                           \
+    {letter, name, value, help, OPTION_##key, commands},
 
 typedef enum { OPTIONS(AS_KEY) } OptionKey;
 
 typedef struct {
+    const char *letter, *name, *value, *help;
     OptionKey key;
-    const char *letter, *name, *value;
     int commands;
-    const char *help;
 } Option;
 
 static const Option options[] = {OPTIONS(AS_ROW)};

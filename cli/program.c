@@ -15,7 +15,7 @@ const char *program_path(const Arguments *arguments) {
 ew_program *load_program(const Arguments *arguments, const ew_options *options) {
     ew_options named = *options;
     const char *text = arguments->subject;
-    if (program_path(arguments) || strcmp(text, "-") == 0) {
+    if (strcmp(text, "-") == 0 || program_path(arguments)) {
         Input input = open_input(text);
         if (memchr(input.data, 0, input.size))
             fail("%s has a NUL byte; a program is UTF-8 text", input.name);
