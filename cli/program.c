@@ -5,6 +5,7 @@
 #include "cli/memory.h"
 #include "cli/text.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -52,6 +53,12 @@ static ew_value load_part(const Arguments *arguments, const char *path, const ch
     return part.array;
 }
 
+static bool looks_like_path(const char *text) {
+    const char *dot = strrchr(text, '.');
+    return dot && isalpha((unsigned char)dot[1]) && !strpbrk(text, "([*+") &&
+           !starts_with(text, "np.");
+}
+
 static ew_value load_value(const Arguments *arguments, Pair binding) {
     const char *text = binding.text, *colon = find_part(text);
     if (colon)
@@ -64,7 +71,7 @@ static ew_value load_value(const Arguments *arguments, Pair binding) {
     ew_value value;
     if (ew_constant(text, &value) == EW_OK)
         return value;
-    if (access(text, F_OK) == 0)
+    if (access(text, F_OK) == 0 || looks_like_path(text))
         fail("cannot tell the format of %s; the known extensions are %s", text, known_extensions());
     fail("in the value of '%s': %s", binding.name, ew_error());
 }

@@ -75,11 +75,12 @@ def test_matrices_and_dtypes(check, text, expected):
 
 
 def test_columns_by_header_or_number(check):
-    text = "t,f(t),0.1\n1,2,5\n3,4,6\n"
+    text = "t,f(t),note\n1,2,a\n3,4,b\n"
     check(text, "x x=-.csv:f(t)", np.array([2, 4]))
     check(text, "x x=-.csv:1", np.array([1, 3]))
     check("2023,2024\n1,2\n", "x x=-.csv:2024", np.array([2]))
     check("1,2\n3,4\n", "x x=-.csv:2", np.array([2, 4]))
+    check("name,a\nb,2\nc,3\n", "x x=-.csv:2", np.array([2, 3]))
     check("x,y\n", "x -i -.csv", np.zeros(0))
 
 
@@ -116,6 +117,11 @@ def test_doubtful_files_are_refused_with_the_place(run, text, message):
 
 def test_typo_in_a_first_row_is_not_taken_for_a_header(run):
     assert b"row 1, column 2" in run("1,2o\n3,4\n", "x", "x=-.csv", status=1).stderr
+
+
+def test_totals_row_gets_a_warning(run):
+    assert b"row 3 looks like" in run("name,x\na,1\nTotal:,1\n", "x", "-i", "-.csv").stderr
+    assert run("name,x\nTotal,1\nb,1\n", "x", "-i", "-.csv").stderr == b""
 
 
 def test_floats_are_correctly_rounded(check):

@@ -6,6 +6,7 @@
 #include "cli/memory.h"
 #include "cli/text.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -44,10 +45,14 @@ static bool reads_as_number(const char *cell, char mark) {
     return parse_cell(cell, mark).kind > CELL_MISSING;
 }
 
+static bool is_number(const char *cell) {
+    return reads_as_number(cell, '.') || reads_as_number(cell, ',');
+}
+
 static int count_numbers(const Row *row) {
     int numbers = 0;
     for (int i = 0; i < row->count && !is_comment(row); i++)
-        numbers += reads_as_number(row->cells[i], '.') || reads_as_number(row->cells[i], ',');
+        numbers += is_number(row->cells[i]);
     return numbers;
 }
 
@@ -89,36 +94,53 @@ static Sample *choose_delimiter(const Input *text) {
     return score(spaced) > SAMPLE_CELLS ? spaced : best;
 }
 
-static int count_matches(const Row *row, const NamedArray *wanted, int count) {
+int column_number(const char *name, int width) {
+    char *end;
+    long number = strtol(name, &end, 10);
+    return !*end && number >= 1 && number <= width ? (int)number : 0;
+}
+
+/* A name such as "2024" could equal a datum, so it counts only if no data stand above. */
+static int count_matches(const Row *row, const NamedArray *wanted, int count, bool below_numbers) {
     int matches = 0;
-    for (int i = 0; i < count; i++)
-        matches += find_label(wanted[i].name, row->cells, row->count) != NO_LABEL;
+    for (const NamedArray *part = wanted; part < wanted + count; part++)
+        if (!column_number(part->name, row->count) && !(below_numbers && is_number(part->name)))
+            matches += find_label(part->name, row->cells, row->count) != NO_LABEL;
     return matches;
 }
 
 static bool has_text(const Row *row) {
     for (int i = 0; i < row->count; i++)
-        if (parse_cell(row->cells[i], '.').kind == CELL_TEXT &&
-            !reads_as_number(row->cells[i], ','))
+        if (parse_cell(row->cells[i], '.').kind == CELL_TEXT)
             return true;
     return false;
 }
 
-/* Returns the header's index in the sample, or -1. */
-static int find_header(const Sample *sample, const NamedArray *wanted, int count) {
-    int header = -1, most_matches = 0, widest = 0;
-    bool above_numbers = true;
+/* Returns the index of the row with most of the wanted names, or -1. */
+static int find_named_header(const Sample *sample, const NamedArray *wanted, int count) {
+    int header = -1, most = 0;
+    bool below_numbers = false;
     for (int i = 0; i < sample->count; i++) {
         const Row *row = &sample->rows[i];
-        above_numbers &= count_numbers(row) == 0;
-        int matches = has_text(row) ? count_matches(row, wanted, count) : 0;
-        bool wider = above_numbers && has_text(row) && filled_width(row) >= widest + (matches > 0);
-        if (matches > most_matches || (matches == most_matches && wider)) {
+        int matches = count_matches(row, wanted, count, below_numbers);
+        bool below_title =
+            most && filled_width(&sample->rows[header]) == 1 && filled_width(row) > 1;
+        if (matches > most || (matches == most && below_title)) {
             header = i;
-            most_matches = matches;
-            widest = filled_width(row);
+            most = matches;
         }
+        below_numbers |= count_numbers(row) > 0;
     }
+    return header;
+}
+
+/* Returns the index of the last of the widest rows above the first number, or -1. */
+static int find_plain_header(const Sample *sample) {
+    int header = -1;
+    for (int i = 0; i < sample->count && count_numbers(&sample->rows[i]) == 0; i++)
+        if (has_text(&sample->rows[i]) &&
+            (header < 0 || filled_width(&sample->rows[i]) >= filled_width(&sample->rows[header])))
+            header = i;
     return header;
 }
 
@@ -150,6 +172,28 @@ static DecimalMark *find_marks(const Layout *layout, const Row *rows, int count)
     return marks;
 }
 
+static int data_width(const Row *rows, int count) {
+    int width = 0;
+    for (const Row *row = rows; row < rows + count; row++)
+        width = is_comment(row) ? width : MAX(width, filled_width(row));
+    return width;
+}
+
+static Row header_cells(Row row, char delimiter) {
+    if (delimiter == ' ' && row.count > 1 && strcmp(*row.cells, "#") == 0) {
+        row.cells++;
+        row.count--;
+    }
+    row.count = filled_width(&row);
+    return row;
+}
+
+/* One cell above "1,5" may as well head a column with decimal commas. */
+static bool is_title(const Row *row, char delimiter, int width) {
+    int cells = header_cells(*row, delimiter).count;
+    return is_comment(row) ? cells != width : cells == 1 && width > (delimiter == ',' ? 2 : 1);
+}
+
 Layout find_layout(const Input *input, const NamedArray *wanted, int count) {
     Layout layout = {.text = decode_text(input)};
     const Sample *sample = choose_delimiter(&layout.text);
@@ -157,27 +201,15 @@ Layout find_layout(const Input *input, const NamedArray *wanted, int count) {
         fail("%s has no complete row", input->name);
     layout.delimiter = sample->delimiter;
 
-    int header = find_header(sample, wanted, count), first = header + 1;
-    if (header >= 0) {
-        layout.header = sample->rows[header];
-        layout.first_row = layout.header.number + 1;
-        if (layout.delimiter == ' ' && strcmp(*layout.header.cells, "#") == 0) {
-            layout.header.cells++;
-            layout.header.count--;
-        }
-        layout.header.count = filled_width(&layout.header);
-    }
-    layout.width = layout.header.count;
-    /* A header has the last word on the width, unless it is a title or a comment above a matrix. */
-    if (count == 0 || count_matches(&layout.header, wanted, count) == 0) {
-        int width = 0;
-        for (int i = first; i < sample->count; i++)
-            width =
-                is_comment(&sample->rows[i]) ? width : MAX(width, filled_width(&sample->rows[i]));
-        if (header < 0 || (is_comment(&sample->rows[header]) && width != layout.width) ||
-            (layout.width == 1 && width > 2)) {
-            layout.header.count = 0;
-            layout.width = width;
+    int named = find_named_header(sample, wanted, count);
+    int first = (named < 0 ? find_plain_header(sample) : named) + 1;
+    layout.width = data_width(sample->rows + first, sample->count - first);
+    if (first) {
+        const Row *above = &sample->rows[first - 1];
+        layout.first_row = above->number + 1;
+        if (named >= 0 || !is_title(above, layout.delimiter, layout.width)) {
+            layout.header = header_cells(*above, layout.delimiter);
+            layout.width = layout.header.count;
         }
     }
     layout.marks = find_marks(&layout, sample->rows + first, sample->count - first);

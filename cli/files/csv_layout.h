@@ -27,5 +27,7 @@ Layout find_layout(const Input *input, const NamedArray *wanted, int count);
 /* How many cells a row has, less the empty ones at its end. */
 int filled_width(const Row *row);
 bool is_comment(const Row *row);
+/* The column, from 1, that a name such as "2" stands for, or else 0. */
+int column_number(const char *name, int width);
 
 #endif

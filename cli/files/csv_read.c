@@ -6,8 +6,8 @@
 #include "cli/memory.h"
 #include "cli/text.h"
 
+#include <ctype.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -32,6 +32,7 @@ typedef struct {
     Layout layout;
     Series **series; /* for each column; NULL for one that is not used */
     size_t rows;
+    size_t totals_row; /* the latest row's number if its label says "total", and else 0 */
 } Table;
 
 static const char *place_text(const Layout *layout, Place place) {
@@ -124,11 +125,16 @@ static void require_width(const Layout *layout, const Row *row) {
                  : "");
 }
 
+static bool is_totals_label(const char *cell) {
+    static const char *const labels[] = {"total", "totals", "grand total", "sum"};
+    return isalpha((unsigned char)*cell) && find_label(cell, labels, COUNT(labels)) != NO_LABEL;
+}
+
 static bool read_row(void *context, const Row *row) {
     Table *table = context;
     const Layout *layout = &table->layout;
     /* A full row that starts with "# " may be data with a label. */
-    bool labelled = !table->series[0] && row->count == layout->width;
+    bool labelled = layout->delimiter != ' ' && row->count > 1 && row->count == layout->width;
     if (row->number < layout->first_row || (is_comment(row) && !labelled))
         return true;
     require_width(layout, row);
@@ -140,6 +146,7 @@ static bool read_row(void *context, const Row *row) {
         append(table->series[column], &cell, place);
     }
     table->rows++;
+    table->totals_row = is_totals_label(row->cells[0]) ? row->number : 0;
     return true;
 }
 
@@ -153,6 +160,9 @@ static void read_rows(Table *table) {
     size_t row = visit_rows(&layout->text, layout->delimiter, read_row, table);
     if (row)
         fail("%s: a quote in row %zu is never closed", layout->text.name, row);
+    if (table->totals_row)
+        note("%s: row %zu looks like a row of totals, and was read as data", layout->text.name,
+             table->totals_row);
 }
 
 static ew_value finish(const Layout *layout, const Series *series) {
@@ -197,16 +207,13 @@ ew_value read_csv(const Input *input) {
                     (int64_t[]){(int64_t)table.rows, table.layout.width});
 }
 
-/* By its header, or else by its number. */
 static int find_column(const Layout *layout, const char *name) {
-    int column = find_label(name, layout->header.cells, layout->header.count);
+    int number = column_number(name, layout->width);
+    int column = number ? number - 1 : find_label(name, layout->header.cells, layout->header.count);
     if (column == SEVERAL_LABELS)
         fail("%s has several columns that '%s' could mean; pick one by its number, as in %s:2",
              layout->text.name, name, layout->text.name);
-    char *end;
-    long number = strtol(name, &end, 10);
-    bool is_number = !*end && number >= 1 && number <= layout->width;
-    return column == NO_LABEL && is_number ? (int)number - 1 : column;
+    return column;
 }
 
 const char *read_csv_columns(const Input *input, NamedArray *parts, int count) {

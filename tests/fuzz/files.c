@@ -22,6 +22,10 @@ void fail(const char *format, ...) {
     longjmp(escape, 1);
 }
 
+void note(const char *format, ...) {
+    (void)format;
+}
+
 void show_progress(const char *task, double fraction) {
     (void)task;
     (void)fraction;
