@@ -15,13 +15,14 @@ typedef struct {
     ew_dtype dtype;
     ew_span span; /* blamed if the number does not fit */
 } ew_parameter;
+typedef EW_LIST(ew_parameter) ew_parameters;
 
 /* In CUDA, a __global__ function of its parameters. In C, a static function that takes two more,
  * `long long first, long long last`, and does those of its grid[0] independent tasks. */
 typedef struct {
     const char *name;
     const ew_stage *stage;
-    EW_LIST(ew_parameter) parameters;
+    ew_parameters parameters;
     const ew_sym *grid[2], *block[2]; /* x and y */
     const ew_sym *when; /* launched only if this holds, and then its grid is not empty */
     const char *schedule, *reason;
@@ -35,6 +36,7 @@ typedef struct {
     size_t offset;
     ew_span span;
 } ew_line_origin;
+typedef EW_LIST(ew_line_origin) ew_line_origins;
 
 /* One source file in the making. Several plans may go into it. */
 typedef struct {
@@ -47,10 +49,12 @@ typedef struct {
     ew_prelude *prelude;
     ew_writer text;
     ew_map names; /* taken at file scope */
-    EW_LIST(ew_line_origin) origins;
+    ew_map shared; /* definitions that several kernels use, by their content */
+    ew_line_origins origins;
 } ew_listing;
 
 ew_listing *ew_listing_create(ew_unit *unit, ew_dialect dialect, const ew_options *options);
+bool ew_is_cuda(const ew_listing *listing);
 /* Appends the kernels of these stages, named after `name`, and returns them in launch order.
  * None has a `when` known to be false. */
 ew_kernels ew_emit(ew_listing *listing, const char *name, ew_stage *const *stages, int count);

@@ -39,7 +39,7 @@ typedef enum {
     EW_SCALAR_COORDINATE, /* the position that `access` gives, itself, as i64 */
     EW_SCALAR_OP,
     /* Operand 0 as an i64 index into `number` elements. A negative one counts from the end; one
-     * out of range sets the fault and gives 0. */
+     * out of range sets the fault, at `access`, and gives 0. */
     EW_SCALAR_INDEX,
     EW_SCALAR_GATHER, /* the element of access->buffer at operand 0, an i64 */
     /* Operand 0 folded with `op` over the reduced axes. If there is an operand 1, it is a place,
@@ -87,7 +87,7 @@ typedef struct {
      * reductions and positions. A part with no element stores the identity. */
     const ew_sym *parts;
     const ew_sym *when; /* the stage is skipped unless this holds; never known to be false */
-    ew_map interned;
+    ew_map interned, accesses;
 } ew_stage;
 
 typedef struct {
@@ -103,6 +103,7 @@ typedef enum {
 
 typedef struct {
     bool cpu; /* plan for loops on the host */
+    bool unsplit; /* give no stage parts: the caller will */
     ew_schedule schedule;
     const ew_layout *inputs, *results; /* entries of numbers and of updates are ignored */
     /* [result * input count + input], or NULL if all are apart. An update and its own input are
@@ -117,6 +118,7 @@ typedef struct {
     EW_LIST(const ew_buffer *) temporaries, literals;
     const ew_buffer *fault; /* NULL if no stage checks an index */
     EW_LIST(ew_stage *) stages;
+    EW_LIST(ew_stage *) lowered; /* the stages before their axes were arranged */
 } ew_plan;
 
 ew_plan *ew_make_plan(ew_unit *unit, const ew_graph *graph, const ew_plan_request *request);
@@ -126,9 +128,16 @@ bool ew_works_in_place(ew_unit *unit, const ew_plan *plan, int result, int input
 
 const ew_sym *ew_kept_count(ew_unit *unit, const ew_stage *stage);
 const ew_sym *ew_reduced_count(ew_unit *unit, const ew_stage *stage);
+/* A bit for each of the first `rank` axes along which the access moves. */
+uint32_t ew_access_axes(const ew_access *access, int rank);
+/* How far apart a stride puts elements, to compare layouts by. An unknown one counts as large,
+ * and 0 as larger still. */
+int64_t ew_stride_distance(ew_unit *unit, const ew_sym *stride);
 /* Whether memory runs along a kept axis, so that neighbouring results should advance together. */
 bool ew_reduces_columns(ew_unit *unit, const ew_stage *stage);
 
+/* How many parts would keep the device busy with this reduction; 1 if it does so already. */
+const ew_sym *ew_wanted_parts(ew_unit *unit, const ew_stage *stage);
 /* Divides a stage of one phase and no `every_element` store in two. `*partial` leaves the
  * reductions of `parts` parts in new temporaries, and `*finish` folds those and does the rest. */
 void ew_split_stage(ew_unit *unit, ew_plan *plan, const ew_stage *stage, const ew_sym *parts,

@@ -91,6 +91,16 @@ void ew_put_call(ew_writer *writer, const char *head, ew_strings items, const ch
     ew_print(writer, ")%s", tail);
 }
 
+void ew_put_comment(ew_writer *writer, const char *words) {
+    ew_put(writer, "/*");
+    for (size_t length; *words; words += length + (words[length] == ' ')) {
+        length = strcspn(words, " ");
+        ew_put(writer, column(writer) + length + strlen("  */") > LINE_WIDTH ? "\n * " : " ");
+        ew_put_bytes(writer, words, length);
+    }
+    ew_put(writer, " */\n");
+}
+
 const char *ew_text(const ew_writer *writer) {
     return writer->text ? writer->text : "";
 }

@@ -25,6 +25,8 @@ void ew_else(ew_writer *writer);
 void ew_close(ew_writer *writer);
 /* Writes `head(items...)` and `tail`, wrapping the items to fit a line of code. */
 void ew_put_call(ew_writer *writer, const char *head, ew_strings items, const char *tail);
+/* Writes the compiler's own words, never the user's, as a wrapped comment. */
+void ew_put_comment(ew_writer *writer, const char *words);
 
 const char *ew_text(const ew_writer *writer);
 const char *ew_join(ew_unit *unit, ew_strings items, const char *separator);

@@ -1,0 +1,196 @@
+/* Reduces a stage to its layout class: axes in memory order, merged where they follow each other,
+ * and short ones such as colour channels written out in the scalar body. */
+#include "codegen/plan/planner.h"
+
+#include <stdlib.h>
+
+enum { MAX_CHANNELS = 4, MAX_UNROLLED_SCALARS = 1000, MAX_UNROLLED_ACCESSES = 64 };
+
+int64_t ew_stride_distance(ew_unit *unit, const ew_sym *stride) {
+    int64_t value;
+    if (!ew_known(unit, stride, &value))
+        return INT64_MAX - 1;
+    return value && value != INT64_MIN ? llabs(value) : INT64_MAX;
+}
+
+typedef EW_LIST(const ew_access *) accesses;
+
+static accesses accesses_of(ew_unit *unit, const ew_stage *stage) {
+    accesses all = {0};
+    EW_EACH (store, stage->stores)
+        EW_PUSH(unit, all, store->access);
+    EW_EACH (scalar, stage->scalars)
+        if ((*scalar)->access)
+            EW_PUSH(unit, all, (*scalar)->access);
+    return all;
+}
+
+/* The access that sets the order of the axes: the first that runs along the most of them. */
+static const ew_access *leading_access(ew_unit *unit, const ew_stage *stage) {
+    accesses all = accesses_of(unit, stage);
+    const ew_access *leader = all.items[0];
+    EW_EACH (access, all)
+        if (stage->phases && (*access)->buffer &&
+            __builtin_popcount(ew_access_axes(*access, stage->rank)) >
+                __builtin_popcount(ew_access_axes(leader, stage->rank)))
+            leader = *access;
+    return leader;
+}
+
+bool ew_reduces_columns(ew_unit *unit, const ew_stage *stage) {
+    const ew_access *leader = leading_access(unit, stage);
+    return stage->kept && stage->kept < stage->rank &&
+           ew_stride_distance(unit, leader->stride[stage->kept - 1]) <
+               ew_stride_distance(unit, leader->stride[stage->rank - 1]);
+}
+
+static bool follows(ew_unit *unit, const ew_stage *stage, accesses all, int outer, int inner) {
+    EW_EACH (access, all)
+        if (!ew_same(unit, (*access)->stride[outer],
+                     ew_mul(unit, (*access)->stride[inner], stage->extent[inner])))
+            return false;
+    return true;
+}
+
+/* Appends axes [first, last) of `from` to `to`, and fills in their entries of `map`. */
+static void arrange_group(ew_unit *unit, const ew_stage *from, int first, int last, bool merge,
+                          ew_stage *to, ew_axis_map *map) {
+    const ew_access *leader = leading_access(unit, from);
+    accesses all = accesses_of(unit, from);
+    int sorted[2 * EW_MAX_RANK], count = 0;
+    for (int axis = first; axis < last; axis++) {
+        map[axis] = (ew_axis_map){-1, ew_sym_int(unit, 0), ew_sym_int(unit, 1)};
+        if (ew_is(unit, from->extent[axis], 1))
+            continue;
+        int64_t distance = ew_stride_distance(unit, leader->stride[axis]);
+        int at = count++;
+        for (; at && ew_stride_distance(unit, leader->stride[sorted[at - 1]]) < distance; at--)
+            sorted[at] = sorted[at - 1];
+        sorted[at] = axis;
+    }
+    const ew_sym *extent = ew_sym_int(unit, 1);
+    for (int i = 0; i < count; i++) {
+        extent = ew_mul(unit, extent, from->extent[sorted[i]]);
+        if (merge && i + 1 < count && follows(unit, from, all, sorted[i], sorted[i + 1]))
+            continue;
+        map[sorted[i]].axis = to->rank;
+        to->extent[to->rank++] = extent;
+        extent = ew_sym_int(unit, 1);
+    }
+}
+
+static ew_stage *sort_and_merge(ew_unit *unit, const ew_stage *from, bool merge) {
+    ew_stage *to = ew_new_stage(unit, 0, 0, NULL);
+    ew_axis_map map[2 * EW_MAX_RANK];
+    arrange_group(unit, from, 0, from->kept, merge, to, map);
+    to->kept = to->rank;
+    arrange_group(unit, from, from->kept, from->rank, merge, to, map);
+    return ew_remap_stage(unit, from, to, map);
+}
+
+/* ---- Unrolling ---- */
+
+typedef struct {
+    const ew_scalar *value, *place;
+} candidate;
+
+/* `later` has the higher place, so it must be strictly better, or the first NaN. */
+static candidate fold_pair(ew_unit *unit, ew_stage *stage, const ew_scalar *reduction,
+                           candidate earlier, candidate later) {
+    const ew_scalar *a = earlier.value, *b = later.value;
+    if (!earlier.place)
+        return (candidate){ew_add_op(unit, stage, reduction->op, a->dtype, a, b, NULL), NULL};
+    ew_op holds = reduction->op == EW_OP_MINIMUM ? EW_OP_LESS_EQUAL : EW_OP_GREATER_EQUAL;
+    const ew_scalar *stays = ew_add_op(unit, stage, holds, EW_BOOL, a, b, NULL);
+    if (ew_dtype_kind(a->dtype) == 'f' || ew_dtype_kind(a->dtype) == 'c')
+        stays = ew_add_op(unit, stage, EW_OP_LOGICAL_OR, EW_BOOL, stays,
+                          ew_add_op(unit, stage, EW_OP_ISNAN, EW_BOOL, a, NULL, NULL), NULL);
+    return (candidate){
+        ew_add_op(unit, stage, EW_OP_WHERE, a->dtype, stays, a, b),
+        ew_add_op(unit, stage, EW_OP_WHERE, EW_I64, stays, earlier.place, later.place)};
+}
+
+/* Folds the copies of a reduction's operands pairwise. What is left is still a reduction if the
+ * stage has other reduced axes. */
+static candidate fold_copies(ew_unit *unit, ew_stage *stage, const ew_scalar *reduction,
+                             const ew_scalar **const *copies, int count) {
+    candidate all[EW_SMALL] = {0};
+    for (int i = 0; i < count; i++) {
+        all[i].value = copies[i][reduction->operands[0]->id];
+        all[i].place = reduction->operands[1] ? copies[i][reduction->operands[1]->id] : NULL;
+    }
+    for (int step = 1; step < count; step *= 2)
+        for (int i = 0; i + step < count; i += 2 * step)
+            all[i] = fold_pair(unit, stage, reduction, all[i], all[i + step]);
+    if (stage->kept == stage->rank)
+        return all[0];
+    ew_scalar rest = *reduction;
+    rest.operands[0] = all[0].value;
+    rest.operands[1] = all[0].place;
+    return (candidate){ew_add_scalar(unit, stage, rest), NULL};
+}
+
+static ew_stage *unroll(ew_unit *unit, const ew_stage *from, int unrolled) {
+    int count = (int)from->extent[unrolled]->value.integer;
+    bool reduced = unrolled >= from->kept;
+    ew_stage *to = ew_new_stage(unit, from->rank - 1, from->kept - !reduced, from->extent);
+    ew_axis_map *maps[EW_SMALL];
+    const ew_scalar **copies[EW_SMALL];
+    const ew_scalar **places = EW_NEW(unit, const ew_scalar *, from->scalars.count);
+    for (int i = 0; i < count; i++) {
+        copies[i] = EW_NEW(unit, const ew_scalar *, from->scalars.count);
+        maps[i] = (ew_axis_map *)ew_identity_map(unit, from->rank);
+        maps[i][unrolled] = (ew_axis_map){-1, ew_sym_int(unit, i), NULL};
+        for (int axis = unrolled + 1; axis < from->rank; axis++)
+            to->extent[--maps[i][axis].axis] = from->extent[axis];
+    }
+    EW_EACH (each, from->scalars) {
+        const ew_scalar *scalar = *each, *shared = NULL;
+        if (reduced && scalar->kind == EW_SCALAR_REDUCE) {
+            candidate folded = fold_copies(unit, to, scalar, copies, count);
+            shared = folded.value;
+            places[scalar->id] = folded.place;
+        } else if (scalar->kind == EW_SCALAR_POSITION) {
+            shared = places[scalar->operands[0]->id];
+        }
+        for (int i = 0; i < count; i++)
+            copies[i][scalar->id] =
+                shared ? shared : ew_copy_scalar(unit, from, to, scalar, maps[i], copies[i]);
+    }
+    EW_EACH (store, from->stores)
+        for (int i = 0; i < (reduced && !store->every_element ? 1 : count); i++)
+            EW_PUSH(unit, to->stores,
+                    {ew_map_access(unit, to, store->access, from->rank, maps[i]),
+                     copies[i][store->value->id], store->every_element, NULL});
+    ew_finish_stage(unit, to);
+    return to;
+}
+
+/* A short axis is worth unrolling if it would be the inner one of some access, or if a choice
+ * depends on it. Returns -1 if there is none. */
+static int axis_to_unroll(ew_unit *unit, const ew_stage *stage) {
+    accesses all = accesses_of(unit, stage);
+    for (int axis = stage->rank - 1; stage->rank > 1 && axis >= 0; axis--) {
+        if (!ew_within(unit, stage->extent[axis], 2, EW_SMALL))
+            continue;
+        int count = (int)stage->extent[axis]->value.integer;
+        if (stage->scalars.count * count > MAX_UNROLLED_SCALARS ||
+            all.count * count > MAX_UNROLLED_ACCESSES)
+            continue;
+        EW_EACH (access, all)
+            if (ew_stride_distance(unit, (*access)->stride[axis]) == 1 &&
+                (count <= MAX_CHANNELS || axis >= stage->kept || !(*access)->buffer))
+                return axis;
+    }
+    return -1;
+}
+
+ew_stage *ew_arrange(ew_unit *unit, const ew_stage *stage, ew_schedule schedule) {
+    /* The textbook gives a matrix a 2-D grid, even if it is dense. */
+    if (schedule == EW_SIMPLE)
+        return sort_and_merge(unit, stage, stage->rank != 2);
+    ew_stage *arranged = sort_and_merge(unit, stage, true);
+    for (int axis; (axis = axis_to_unroll(unit, arranged)) >= 0;)
+        arranged = sort_and_merge(unit, unroll(unit, arranged, axis), true);
+    return arranged;
+}
