@@ -52,7 +52,8 @@ ew_scalars ew_stored_values(ew_emitter *emitter) {
 const char *ew_apply(ew_emitter *emitter, ew_op op, ew_dtype dtype, const char *a, const char *b) {
     ew_op_types types;
     ew_resolve_op(op, (ew_operand_type[]){{dtype, false}, {dtype, false}}, &types);
-    return ew_spell_op(emitter->listing->prelude, op, &types, (ew_expression[]){{a, 0}, {b, 0}}).text;
+    return ew_spell_op(emitter->listing->prelude, op, &types, (ew_expression[]){{a, 0}, {b, 0}})
+        .text;
 }
 
 static ew_expression spell(ew_emitter *emitter, const ew_scalar *scalar,
@@ -74,7 +75,8 @@ static ew_expression spell(ew_emitter *emitter, const ew_scalar *scalar,
     const char *memory = ew_pointer(emitter, scalar->access->buffer);
     if (scalar->kind == EW_SCALAR_GATHER)
         return (ew_expression){ew_format(unit, "%s[%s]", memory, operands[0].text), 0};
-    const char *check = ew_need(prelude, types.operands[0] == EW_U64 ? "index" : "signed_index", EW_I64);
+    const char *check =
+        ew_need(prelude, types.operands[0] == EW_U64 ? "index" : "signed_index", EW_I64);
     return (ew_expression){ew_format(unit, "%s(%s, %s, %s)", check, operands[0].text,
                                      ew_argument(emitter, scalar, EW_I64).text, memory),
                            0};
@@ -177,8 +179,8 @@ const ew_function *ew_define_function(ew_emitter *emitter, const char *suffix, e
 
     /* The variants of one stage share their function. */
     const char *type = roots.count == 1 ? ew_type(emitter, roots.items[0]->dtype) : "void";
-    const char *key = ew_format(unit, "%s(%s)%s", type, ew_join(unit, declarations, ","),
-                                ew_text(&inner.body));
+    const char *key =
+        ew_format(unit, "%s(%s)%s", type, ew_join(unit, declarations, ","), ew_text(&inner.body));
     function.name = ew_map_get(&listing->shared, key, strlen(key));
     if (!function.name || ew_map_get(&emitter->names, function.name, strlen(function.name))) {
         function.name = ew_file_scope_name(emitter, suffix);
@@ -224,7 +226,8 @@ void ew_write_element(ew_emitter *emitter, const char *const *index, const char 
     EW_EACH (each, leaves) {
         const char **text = &emitter->provided[(*each)->id];
         if ((*each)->kind == EW_SCALAR_LOAD &&
-            (roots.count > 1 || leaves.count > 3 || uses[(*each)->id] > 1 || emitter->listing->annotate))
+            (roots.count > 1 || leaves.count > 3 || uses[(*each)->id] > 1 ||
+             emitter->listing->annotate))
             *text = write_variable(emitter, *each, *text);
     }
     const char **values = ew_write_values(emitter, roots);
@@ -232,13 +235,15 @@ void ew_write_element(ew_emitter *emitter, const char *const *index, const char 
         const ew_store *store = &stage->stores.items[i];
         const char *position = ew_position(emitter, store->access, index);
         if (stage->parts) {
-            const char *offset = ew_is(unit, store->part_stride, 1)
-                                     ? part
-                                     : ew_format(unit, "%s * %s", part,
-                                                 ew_size(emitter, store->part_stride, "part_stride"));
-            position = strcmp(position, "0") ? ew_format(unit, "%s + %s", position, offset) : offset;
+            const char *offset =
+                ew_is(unit, store->part_stride, 1)
+                    ? part
+                    : ew_format(unit, "%s * %s", part,
+                                ew_size(emitter, store->part_stride, "part_stride"));
+            position =
+                strcmp(position, "0") ? ew_format(unit, "%s + %s", position, offset) : offset;
         }
-        ew_line(&emitter->body, "%s[%s] = %s;", ew_pointer(emitter, store->access->buffer), position,
-                values[i]);
+        ew_line(&emitter->body, "%s[%s] = %s;", ew_pointer(emitter, store->access->buffer),
+                position, values[i]);
     }
 }

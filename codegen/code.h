@@ -48,7 +48,7 @@ typedef struct {
 
     ew_prelude *prelude;
     ew_writer text;
-    ew_map names; /* taken at file scope */
+    ew_map names;  /* taken at file scope */
     ew_map shared; /* definitions that several kernels use, by their content */
     ew_line_origins origins;
 } ew_listing;

@@ -15,7 +15,7 @@ typedef struct {
     ew_writer body;         /* the kernel's statements */
     ew_dtype index_dtype;   /* i32 if every index and offset fits, else i64; i64 in C */
     const char *index_type; /* its spelling */
-    int max_threads; /* the kernel's launch bound, or 0 */
+    int max_threads;        /* the kernel's launch bound, or 0 */
     ew_map names, arguments;
     ew_line_origins origins; /* within the body */
     /* By scalar id: text for values that the schedule provides. Loads, coordinates, reductions and
@@ -27,7 +27,8 @@ typedef struct {
 /* Starts a kernel whose `when` is the stage's, and whose grid and block are 1. */
 ew_emitter *ew_begin_kernel(ew_listing *listing, const char *name, const ew_stage *stage);
 /* Appends a function to the listing. `origins` are within `body`. */
-void ew_append_function(ew_listing *listing, const char *head, ew_strings parameters, const ew_writer *body, ew_line_origins origins);
+void ew_append_function(ew_listing *listing, const char *head, ew_strings parameters,
+                        const ew_writer *body, ew_line_origins origins);
 /* Appends the kernel to the listing, under a comment made of its schedule and reason. */
 ew_kernel ew_end_kernel(ew_emitter *emitter);
 

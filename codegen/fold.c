@@ -52,7 +52,8 @@ void ew_write_fold(ew_emitter *emitter, const ew_scalar *reduction, const char *
     ew_op beats = reduction->op == EW_OP_MINIMUM ? EW_OP_LESS : EW_OP_GREATER;
     const char *better = ew_apply(emitter, beats, dtype, value, total);
     const char *tied = ew_apply(emitter, EW_OP_EQUAL, dtype, value, total);
-    const char *wins = ew_format(emitter->unit, "%s || (%s && %s < %s)", better, tied, place, total_place);
+    const char *wins =
+        ew_format(emitter->unit, "%s || (%s && %s < %s)", better, tied, place, total_place);
     if (ew_dtype_kind(dtype) == 'f' || ew_dtype_kind(dtype) == 'c') {
         const char *new_nan = ew_apply(emitter, EW_OP_ISNAN, dtype, value, NULL);
         wins = ew_format(emitter->unit, "%s ? (%s) && %s < %s\n    : %s || %s",

@@ -94,7 +94,8 @@ void ew_append_function(ew_listing *listing, const char *head, ew_strings parame
         EW_PUSH(body->unit, parameters, "void");
     ew_put_call(&listing->text, head, parameters, " {\n");
     EW_EACH (origin, origins)
-        EW_PUSH(body->unit, listing->origins, {listing->text.length + origin->offset, origin->span});
+        EW_PUSH(body->unit, listing->origins,
+                {listing->text.length + origin->offset, origin->span});
     ew_put(&listing->text, ew_text(body));
     ew_put(&listing->text, "}\n\n");
 }
@@ -112,9 +113,11 @@ ew_kernel ew_end_kernel(ew_emitter *emitter) {
 
     const char *qualifiers = "static void ";
     if (ew_is_cuda(listing)) {
-        qualifiers = listing->internal ? "static __global__ void " : "extern \"C\" __global__ void ";
+        qualifiers =
+            listing->internal ? "static __global__ void " : "extern \"C\" __global__ void ";
         if (emitter->max_threads)
-            qualifiers = ew_format(unit, "%s__launch_bounds__(%d)\n", qualifiers, emitter->max_threads);
+            qualifiers =
+                ew_format(unit, "%s__launch_bounds__(%d)\n", qualifiers, emitter->max_threads);
     } else {
         EW_PUSH(unit, declarations, "long long first");
         EW_PUSH(unit, declarations, "long long last");

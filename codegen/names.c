@@ -6,8 +6,8 @@
 enum { MAX_NAME = 48 };
 
 /* What schedules call their own variables. */
-static const char *const FIXED[] = {"i",   "lane",   "batch", "first", "last",
-                                    "task", "row", "column", "part",  "step"};
+static const char *const FIXED[] = {"i",    "lane", "batch",  "first", "last",
+                                    "task", "row",  "column", "part",  "step"};
 
 static bool is_letter(char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
@@ -38,7 +38,8 @@ static const char *safe_name(ew_unit *unit, const char *wish) {
 
 const char *ew_unique_name(ew_unit *unit, ew_map *scope, const char *wish) {
     const char *stem = safe_name(unit, wish), *name = stem;
-    const char *joint = is_letter(stem[strlen(stem) - 1]) || stem[strlen(stem) - 1] == '_' ? "" : "_";
+    const char *joint =
+        is_letter(stem[strlen(stem) - 1]) || stem[strlen(stem) - 1] == '_' ? "" : "_";
     int *uses = ew_map_get(scope, stem, strlen(stem));
     while (uses && (ew_map_get(scope, name, strlen(name)) || ew_is_reserved(name)))
         name = ew_format(unit, "%s%s%d", stem, joint, ++*uses + 1);

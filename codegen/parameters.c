@@ -57,9 +57,9 @@ static const char *define_literal(ew_emitter *emitter, const ew_buffer *buffer) 
         return name;
     name = ew_file_scope_name(emitter, buffer->name);
     *ew_map_slot(unit, &listing->shared, &buffer, sizeof(void *)) = (void *)name;
-    ew_open(&listing->text, "static %sconst %s %s[] =",
-            ew_is_cuda(listing) ? "__device__ __align__(16) " : "", ew_type(emitter, buffer->dtype),
-            name);
+    ew_open(&listing->text,
+            "static %sconst %s %s[] =", ew_is_cuda(listing) ? "__device__ __align__(16) " : "",
+            ew_type(emitter, buffer->dtype), name);
     size_t count = (size_t)buffer->count->value.integer, size = ew_dtype_size(buffer->dtype);
     for (size_t i = 0; i < count; i++) {
         const char *element = (const char *)buffer->elements + i * size;
@@ -79,11 +79,11 @@ const char *ew_pointer(ew_emitter *emitter, const ew_buffer *buffer) {
     bool written = buffer->kind == EW_BUFFER_FAULT;
     EW_EACH (store, emitter->stage->stores)
         written |= store->access->buffer == buffer;
-    const char *type =
-        ew_format(emitter->unit, "%s%s *", written ? "" : "const ", ew_type(emitter, buffer->dtype));
-    return add_parameter(emitter, (ew_parameter){buffer->name, type, buffer,
-                                                 ew_sym_int(emitter->unit, 0), written,
-                                                 .dtype = buffer->dtype});
+    const char *type = ew_format(emitter->unit, "%s%s *", written ? "" : "const ",
+                                 ew_type(emitter, buffer->dtype));
+    return add_parameter(emitter,
+                         (ew_parameter){buffer->name, type, buffer, ew_sym_int(emitter->unit, 0),
+                                        written, .dtype = buffer->dtype});
 }
 
 /* Inputs in their order, then results and other memory, then sizes. */
@@ -111,7 +111,8 @@ ew_parameters ew_used_parameters(ew_emitter *emitter) {
 }
 
 const char *ew_declare(ew_unit *unit, const ew_parameter *parameter) {
-    return ew_format(unit, "%s%s%s", parameter->type, parameter->buffer ? "" : " ", parameter->name);
+    return ew_format(unit, "%s%s%s", parameter->type, parameter->buffer ? "" : " ",
+                     parameter->name);
 }
 
 /* Whether the text can stand to the left of a `*` or `/` as it is. */

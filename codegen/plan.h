@@ -102,7 +102,7 @@ typedef enum {
 } ew_overlap;
 
 typedef struct {
-    bool cpu; /* plan for loops on the host */
+    bool cpu;     /* plan for loops on the host */
     bool unsplit; /* give no stage parts: the caller will */
     ew_schedule schedule;
     const ew_layout *inputs, *results; /* entries of numbers and of updates are ignored */

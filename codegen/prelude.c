@@ -35,10 +35,11 @@ EW_EMBED(ew_pieces_real, "frontend/arithmetic/real.h");
 EW_EMBED(ew_pieces_half, "frontend/arithmetic/half.h");
 EW_EMBED(ew_pieces_complex, "frontend/arithmetic/complex.h");
 EW_EMBED(ew_pieces_elementary, "frontend/arithmetic/elementary.h");
+EW_EMBED(ew_pieces_schedule, "codegen/schedule_pieces.h");
 
 static const char *const files[] = {
-    ew_pieces_ptx,  ew_pieces_target, ew_pieces_convert, ew_pieces_integer,
-    ew_pieces_real, ew_pieces_half,   ew_pieces_complex, ew_pieces_elementary,
+    ew_pieces_ptx,  ew_pieces_target,  ew_pieces_convert,    ew_pieces_integer,  ew_pieces_real,
+    ew_pieces_half, ew_pieces_complex, ew_pieces_elementary, ew_pieces_schedule,
 };
 
 #define HEADING "\n//: "

@@ -1,0 +1,410 @@
+/* Reductions. A team of threads shares each row: it makes one pass for each phase, pooling its
+ * totals after each, and then stores. Which thread adds which element depends on the extents alone,
+ * never on addresses, so a sum has the same bits wherever its array lies. */
+#include "codegen/cuda/lanes.h"
+#include "codegen/cuda/team.h"
+
+enum {
+    MAX_TEAM = 1024,
+    BYTES_IN_FLIGHT = 64,
+    MAX_HELD_BYTES = 128, /* a team of 1,024 has 64 registers a thread */
+    MAX_TOTAL_BYTES = 32,
+    MAX_UNROLLED = 1024
+};
+
+typedef struct {
+    ew_emitter *emitter;
+    ew_team team;
+    ew_lanes lanes;
+    bool simple;
+    bool in_registers; /* the team's batches cover the row, so each is loaded once for all passes */
+    bool ragged;       /* the last batch may be partial */
+    int along;         /* elements of the reduced axes in one batch */
+    const char *length, *start, *active;
+    const char *kept_at;                /* the thread's first result */
+    const char *index[2 * EW_MAX_RANK]; /* along the kept axes */
+} reducer;
+
+static bool stores_every_element(const ew_stage *stage) {
+    return stage->stores.items[0].every_element;
+}
+
+/* ---- Choices ---- */
+
+static void choose_width(reducer *work) {
+    ew_emitter *emitter = work->emitter;
+    const ew_stage *stage = emitter->stage;
+    ew_lanes *lanes = &work->lanes;
+    size_t totals = 0;
+    EW_EACH (scalar, stage->scalars)
+        if ((*scalar)->kind == EW_SCALAR_REDUCE)
+            totals += ew_dtype_size((*scalar)->dtype) + ((*scalar)->operands[1] ? 8 : 0);
+    lanes->width = ew_natural_width(emitter, lanes->last - 1);
+    while (lanes->width > 1 &&
+           (lanes->width * stage->scalars.count > MAX_UNROLLED / 4 ||
+            (work->team.columns && (size_t)lanes->width * totals > MAX_TOTAL_BYTES)))
+        lanes->width /= 2;
+    work->ragged = stage->rank == 1 && !stores_every_element(stage) && lanes->width > 1;
+    if (!work->ragged && !ew_whole_rows(lanes))
+        lanes->width = 1;
+    lanes->whole_rows = true;
+}
+
+static void choose_depth(reducer *work) {
+    const ew_stage *stage = work->emitter->stage;
+    ew_lanes *lanes = &work->lanes;
+    int bytes = 0;
+    EW_EACH (load, stage->scalars)
+        if ((*load)->kind == EW_SCALAR_LOAD && __builtin_popcount((*load)->axes) == stage->rank)
+            bytes += lanes->width * (int)ew_dtype_size((*load)->dtype);
+    int wanted = work->in_registers ? MAX_HELD_BYTES : BYTES_IN_FLIGHT;
+    int most = lanes->width > 1 ? 4 : 16;
+    while (lanes->depth < most && 2 * lanes->depth * bytes <= wanted &&
+           2 * lanes->depth * lanes->width * stage->scalars.count <= MAX_UNROLLED)
+        lanes->depth *= 2;
+}
+
+/* The least power of two that is at least `wanted`, up to `most`. */
+static const ew_sym *power_of_two(ew_unit *unit, const ew_sym *wanted, int most) {
+    const ew_sym *power = ew_sym_int(unit, most);
+    for (int lower = most / 2; lower; lower /= 2)
+        power = ew_where(unit, ew_le(unit, wanted, ew_sym_int(unit, lower)),
+                         ew_sym_int(unit, lower), power);
+    return power;
+}
+
+static int block_threads(const reducer *work) {
+    int threads = work->simple ? 1 : EW_WARP;
+    while (2 * threads <= ew_block_threads(work->emitter))
+        threads *= 2;
+    return threads;
+}
+
+static int largest_team(const reducer *work) {
+    const ew_stage *stage = work->emitter->stage;
+    bool revisits = stage->phases > 1 || stores_every_element(stage);
+    return revisits && !work->emitter->listing->block ? MAX_TEAM : block_threads(work);
+}
+
+static void choose_geometry(reducer *work) {
+    ew_emitter *emitter = work->emitter;
+    ew_unit *unit = emitter->unit;
+    const ew_stage *stage = emitter->stage;
+    ew_kernel *kernel = &emitter->kernel;
+    const ew_sym *one = ew_sym_int(unit, 1), *warp = ew_sym_int(unit, EW_WARP);
+    const ew_sym *threads = ew_sym_int(unit, block_threads(work));
+    kernel->grid[1] = stage->parts ? stage->parts : one;
+    const ew_sym *groups =
+        ew_div(unit, ew_kept_count(unit, stage), ew_sym_int(unit, work->team.results));
+    const ew_sym *shares = ew_ceil_div(
+        unit, ew_reduced_count(unit, stage),
+        ew_mul(unit, kernel->grid[1], ew_sym_int(unit, (int64_t)work->along * work->lanes.depth)));
+    emitter->max_threads = block_threads(work);
+    if (work->simple) {
+        kernel->block[0] = threads;
+    } else if (work->team.columns) {
+        const ew_sym *worthwhile = ew_div(unit, shares, ew_sym_int(unit, 4));
+        kernel->block[1] = ew_min(unit, ew_div(unit, threads, power_of_two(unit, groups, EW_WARP)),
+                                  power_of_two(unit, worthwhile, block_threads(work)));
+        kernel->block[0] = ew_div(unit, threads, kernel->block[1]);
+    } else {
+        const ew_sym *warps = ew_min(unit, ew_mul(unit, ew_ceil_div(unit, shares, warp), warp),
+                                     ew_sym_int(unit, largest_team(work)));
+        kernel->block[0] =
+            ew_where(unit, ew_le(unit, shares, warp), power_of_two(unit, shares, EW_WARP), warps);
+        kernel->block[1] = ew_max(unit, ew_div(unit, threads, kernel->block[0]), one);
+        if (!ew_within(unit, kernel->block[0], 0, emitter->max_threads))
+            emitter->max_threads = largest_team(work);
+    }
+    kernel->grid[0] = ew_ceil_div(unit, groups, kernel->block[!work->team.columns]);
+}
+
+/* ---- Passes ---- */
+
+static const char *times(ew_unit *unit, const char *text, int factor) {
+    return factor == 1 ? text : ew_format(unit, "%s * %d", text, factor);
+}
+
+static void write_roles(reducer *work) {
+    ew_emitter *emitter = work->emitter;
+    ew_unit *unit = emitter->unit;
+    const ew_stage *stage = emitter->stage;
+    const char *type = emitter->index_type;
+    char along = work->team.columns ? 'y' : 'x', across = work->team.columns ? 'x' : 'y';
+    work->length = ew_size(emitter, ew_reduced_count(unit, stage), stage->kept ? "length" : "n");
+    work->team.member = ew_fresh_name(emitter, "member");
+    work->team.size = ew_fresh_name(emitter, "team");
+    work->start = ew_fresh_name(emitter, "start");
+    ew_line(&emitter->body, "const %s %s = threadIdx.%c, %s = blockDim.%c;", type,
+            work->team.member, along, work->team.size, along);
+    if (work->simple) {
+        if (stage->kept)
+            ew_line(&emitter->body, "const %s row = blockIdx.x;", type);
+        work->kept_at = "row";
+    } else {
+        const char *count = ew_size(emitter, ew_kept_count(unit, stage), "results");
+        const char *own = ew_format(unit, "(%s * blockDim.%c + threadIdx.%c)",
+                                    ew_as_index(emitter, "blockIdx.x"), across, across);
+        work->active = ew_fresh_name(emitter, "active");
+        work->kept_at = work->team.columns ? "column" : "row";
+        ew_line(&emitter->body, "const %s task = %s;", type, times(unit, own, work->team.results));
+        ew_line(&emitter->body, "const bool %s = task < %s;", work->active, count);
+        if (stage->kept)
+            ew_line(&emitter->body, "const %s %s = %s;", type, work->kept_at,
+                    ew_clamp_index(emitter, "task", count, work->team.results));
+    }
+    ew_split_index(emitter, work->kept_at, 0, stage->kept, work->index);
+}
+
+/* Where the current batch starts among the reduced elements. */
+static const char *batch_start(const reducer *work) {
+    ew_unit *unit = work->emitter->unit;
+    if (work->lanes.depth == 1)
+        return work->start;
+    return ew_format(unit, "%s + batch * %s", work->start,
+                     times(unit, work->team.size, work->along));
+}
+
+/* Where lanes stand when the reduced position is `at`: returns theirs, and fills in the rest. */
+static const char *locate(const reducer *work, const char *at, const char **index) {
+    const ew_stage *stage = work->emitter->stage;
+    for (int axis = 0; axis < stage->kept; axis++)
+        index[axis] = work->index[axis];
+    ew_split_index(work->emitter, at, stage->kept, stage->rank, index);
+    return work->team.columns ? work->kept_at : at;
+}
+
+static void write_loads(reducer *work, ew_scalars leaves) {
+    ew_emitter *emitter = work->emitter;
+    ew_lanes *lanes = &work->lanes;
+    const char *index[2 * EW_MAX_RANK], *start = batch_start(work);
+    if (work->simple) {
+        locate(work, work->start, index);
+        ew_provide_loads(emitter, leaves, index);
+        return;
+    }
+    ew_windows windows = ew_declare_windows(lanes, leaves);
+    ew_provide_lanes(lanes);
+    if (!windows.count)
+        return;
+    ew_open_unrolled(emitter, "batch", lanes->depth);
+    if (work->ragged) {
+        const char *lane = ew_format(emitter->unit, "%s + lane", start);
+        ew_open(&emitter->body, "if (%s + %d <= %s)", start, work->along, work->length);
+        ew_load_windows(lanes, windows, start, NULL);
+        ew_else(&emitter->body);
+        ew_load_singly(lanes, windows, ew_clamp_index(emitter, lane, work->length, 1), NULL);
+        ew_close(&emitter->body);
+    } else {
+        const char *at = ew_clamp_index(emitter, start, work->length, work->along);
+        ew_load_windows(lanes, windows, locate(work, at, index), index);
+    }
+    ew_close_unrolled(emitter, lanes->depth);
+}
+
+/* Parts take turns through the row, a team's worth of batches each. */
+static void open_pass(reducer *work) {
+    ew_emitter *emitter = work->emitter;
+    ew_unit *unit = emitter->unit;
+    if (work->in_registers)
+        return;
+    const char *first = times(unit, work->team.member, work->along);
+    const char *stride = times(unit, work->team.size, work->along * work->lanes.depth);
+    if (emitter->stage->parts) {
+        first = ew_format(unit, "blockIdx.y * %s + %s", stride, first);
+        stride = ew_format(unit, "gridDim.y * %s", stride);
+    }
+    ew_open(&emitter->body, "for (%s %s = %s; %s < %s; %s += %s)", emitter->index_type, work->start,
+            first, work->start, work->length, work->start, stride);
+    EW_EACH (window, work->lanes.loads)
+        (*window)->declared = false;
+}
+
+static void close_pass(reducer *work) {
+    if (!work->in_registers)
+        ew_close(&work->emitter->body);
+}
+
+/* Declares a variable for each of the thread's results, and returns the current one's text. */
+static const char *declare_total(reducer *work, ew_dtype dtype, const char *wish,
+                                 const char *value) {
+    ew_emitter *emitter = work->emitter;
+    const char *name = ew_fresh_name(emitter, wish), *type = ew_type(emitter, dtype);
+    if (work->team.results == 1) {
+        ew_line(&emitter->body, "%s %s = %s;", type, name, value);
+        return name;
+    }
+    ew_line(&emitter->body, "%s %s[%d];", type, name, work->team.results);
+    ew_open_unrolled(emitter, "lane", work->team.results);
+    ew_line(&emitter->body, "%s[lane] = %s;", name, value);
+    ew_close_unrolled(emitter, work->team.results);
+    return ew_format(emitter->unit, "%s[lane]", name);
+}
+
+static void write_compensated(reducer *work, const ew_scalar *sum, const char *total,
+                              const char *lost, const char *added) {
+    ew_emitter *emitter = work->emitter;
+    ew_open_unrolled(emitter, "lane", work->team.results);
+    ew_line(&emitter->body, "%s(&%s, &%s, %s);",
+            ew_need(emitter->listing->prelude, "add_compensated", sum->dtype), total, lost, added);
+    ew_close_unrolled(emitter, work->team.results);
+}
+
+static void write_folds(reducer *work, ew_scalars reductions, const ew_total *totals, int phase) {
+    ew_emitter *emitter = work->emitter;
+    ew_unit *unit = emitter->unit;
+    ew_scalars folded = ew_folded_values(emitter, reductions);
+    const char **values = EW_NEW(unit, const char *, folded.count);
+    ew_open_unrolled(emitter, "batch", work->lanes.depth);
+    ew_open_unrolled(emitter, "lane", work->lanes.width);
+    for (int i = 0; i < folded.count; i++) {
+        values[i] = ew_fresh_name(emitter, "term");
+        ew_line(&emitter->body, "%s %s;", ew_type(emitter, folded.items[i]->dtype), values[i]);
+    }
+    ew_write_call(emitter, ew_define_function(emitter, ew_format(unit, "term%d", phase), folded),
+                  values);
+    bool masked = work->in_registers || work->ragged || work->lanes.depth > 1;
+    if (masked)
+        ew_open(&emitter->body, "if (%s%s < %s)", batch_start(work), work->ragged ? " + lane" : "",
+                work->length);
+    for (int i = 0; i < reductions.count; values += reductions.items[i++]->operand_count)
+        ew_write_fold(emitter, reductions.items[i], totals[i].value, totals[i].place, values[0],
+                      totals[i].place ? values[1] : NULL);
+    if (masked)
+        ew_close(&emitter->body);
+    ew_close_unrolled(emitter, work->lanes.width);
+    ew_close_unrolled(emitter, work->lanes.depth);
+}
+
+static void write_phase(reducer *work, int phase) {
+    ew_emitter *emitter = work->emitter;
+    ew_unit *unit = emitter->unit;
+    ew_scalars reductions = ew_reductions(emitter, phase);
+    ew_total *totals = EW_NEW(unit, ew_total, reductions.count);
+    const char **lost = EW_NEW(unit, const char *, reductions.count);
+    for (int i = 0; i < reductions.count; i++) {
+        const ew_scalar *reduction = reductions.items[i];
+        const char *identity = ew_identity(emitter, reduction);
+        totals[i].value =
+            declare_total(work, reduction->dtype, ew_scalar_stem(reduction), identity);
+        if (reduction->operand_count == 2)
+            totals[i].place = declare_total(work, EW_I64, "place", EW_NO_PLACE);
+        if (ew_is_float_sum(reduction) && !work->in_registers)
+            lost[i] = declare_total(work, reduction->dtype, "lost", identity);
+    }
+    open_pass(work);
+    write_loads(work, ew_leaves(emitter, ew_folded_values(emitter, reductions)));
+    ew_total *running = ew_duplicate(unit, totals, (size_t)reductions.count * sizeof *totals);
+    for (int i = 0; i < reductions.count; i++)
+        if (lost[i])
+            running[i].value = declare_total(work, reductions.items[i]->dtype, "subtotal",
+                                             ew_identity(emitter, reductions.items[i]));
+    write_folds(work, reductions, running, phase);
+    for (int i = 0; i < reductions.count; i++)
+        if (lost[i])
+            write_compensated(work, reductions.items[i], totals[i].value, lost[i],
+                              running[i].value);
+    close_pass(work);
+    for (int i = 0; i < reductions.count; i++) {
+        ew_write_pooling(&work->team, reductions.items[i], totals[i]);
+        emitter->provided[reductions.items[i]->id] = totals[i].value;
+        EW_EACH (user, emitter->stage->scalars)
+            if ((*user)->kind == EW_SCALAR_POSITION && (*user)->operands[0] == reductions.items[i])
+                emitter->provided[(*user)->id] = totals[i].place;
+    }
+}
+
+static void write_element_stores(reducer *work) {
+    ew_emitter *emitter = work->emitter;
+    ew_scalars stored = ew_stored_values(emitter);
+    const char *index[2 * EW_MAX_RANK];
+    const char *flat = locate(work, batch_start(work), index);
+    open_pass(work);
+    if (work->simple) {
+        ew_write_element(emitter, index, NULL);
+    } else {
+        write_loads(work, ew_leaves(emitter, stored));
+        ew_open_unrolled(emitter, "batch", work->lanes.depth);
+        ew_open(&emitter->body, "if (%s && %s < %s)", work->active, batch_start(work),
+                work->length);
+        ew_store_lanes(&work->lanes, ew_define_function(emitter, "element", stored), flat, index);
+        ew_close(&emitter->body);
+        ew_close_unrolled(emitter, work->lanes.depth);
+    }
+    close_pass(work);
+}
+
+static void write_result_stores(reducer *work) {
+    ew_emitter *emitter = work->emitter;
+    ew_open(&emitter->body, "if (%s == 0%s%s)", work->team.member, work->active ? " && " : "",
+            work->active ? work->active : "");
+    ew_open_unrolled(emitter, "lane", work->team.results);
+    if (work->team.results > 1) {
+        const char **inner = &work->index[emitter->stage->kept - 1];
+        *inner = ew_format(emitter->unit, "%s + lane", *inner);
+    }
+    ew_write_element(emitter, work->index, ew_as_index(emitter, "blockIdx.y"));
+    ew_close_unrolled(emitter, work->team.results);
+    ew_close(&emitter->body);
+}
+
+static void describe(const reducer *work) {
+    ew_kernel *kernel = &work->emitter->kernel;
+    kernel->schedule = work->simple ? "Simple" : work->team.columns ? "Columns" : "Rows";
+    kernel->reason = ew_format(
+        work->emitter->unit, "%s%s",
+        work->simple
+            ? "a block for each result, which pools its threads' totals in a shared-memory tree."
+        : work->team.columns
+            ? "neighbouring threads take neighbouring results, and pool down the block."
+        : work->in_registers ? "a team of threads holds each row in registers, and reads it once."
+                             : "a team of threads strides through each row, and pools by shuffles.",
+        work->emitter->stage->parts
+            ? " Each blockIdx.y takes a part, for the next kernel to finish."
+            : "");
+}
+
+const ew_sym *ew_schedule_reduction(ew_emitter *emitter, ew_trust trust, bool in_registers) {
+    ew_unit *unit = emitter->unit;
+    const ew_stage *stage = emitter->stage;
+    bool simple = emitter->listing->schedule == EW_SIMPLE;
+    bool columns = !simple && ew_reduces_columns(unit, stage);
+    reducer work = {emitter,
+                    {emitter, columns, !simple && !columns},
+                    {emitter, columns ? 0 : stage->kept, columns ? stage->kept : stage->rank, 1, 1,
+                     trust, .guard = ew_sym_bool(unit, true)},
+                    .simple = simple,
+                    .in_registers = in_registers};
+    if (in_registers && (simple || columns || (stage->phases == 1 && !stores_every_element(stage))))
+        return NULL;
+    if (!simple) {
+        choose_width(&work);
+        choose_depth(&work);
+    }
+    work.along = columns ? 1 : work.lanes.width;
+    work.team.results = columns ? work.lanes.width : 1;
+    if (in_registers) {
+        const ew_sym *length = ew_reduced_count(unit, stage);
+        const ew_sym *room =
+            ew_sym_int(unit, (int64_t)largest_team(&work) * work.along * work.lanes.depth);
+        const ew_sym *fits =
+            ew_and(unit, ew_lt(unit, ew_sym_int(unit, 0), length), ew_le(unit, length, room));
+        if (!ew_lanes_accept(&work.lanes, fits, EW_TRUST_ADDRESSES))
+            return NULL;
+    }
+    if (!simple) {
+        ew_window_loads(&work.lanes, (ew_scalars){stage->scalars.items, stage->scalars.count, 0});
+        if (stores_every_element(stage))
+            ew_window_stores(&work.lanes);
+    }
+    choose_geometry(&work);
+    write_roles(&work);
+    if (in_registers)
+        ew_line(&emitter->body, "const %s %s = %s;", emitter->index_type, work.start,
+                times(unit, work.team.member, work.along));
+    for (int phase = 1; phase <= stage->phases; phase++)
+        write_phase(&work, phase);
+    (stores_every_element(stage) ? write_element_stores : write_result_stores)(&work);
+    describe(&work);
+    return work.lanes.guard;
+}
