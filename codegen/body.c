@@ -49,7 +49,8 @@ ew_scalars ew_stored_values(ew_emitter *emitter) {
     return values;
 }
 
-const char *ew_apply(ew_emitter *emitter, ew_op op, ew_dtype dtype, const char *a, const char *b) {
+const char *ew_spell_applied(ew_emitter *emitter, ew_op op, ew_dtype dtype, const char *a,
+                             const char *b) {
     ew_op_types types;
     ew_resolve_op(op, (ew_operand_type[]){{dtype, false}, {dtype, false}}, &types);
     return ew_spell_op(emitter->listing->prelude, op, &types, (ew_expression[]){{a, 0}, {b, 0}})
@@ -172,7 +173,7 @@ const ew_function *ew_define_function(ew_emitter *emitter, const char *suffix, e
     ew_parameters passed = ew_used_parameters(&inner);
     EW_EACH (parameter, passed) {
         EW_PUSH(unit, function.parameters, parameter->name);
-        EW_PUSH(unit, declarations, ew_declare(unit, parameter));
+        EW_PUSH(unit, declarations, ew_parameter_text(unit, parameter));
     }
     EW_EACH (declaration, own)
         EW_PUSH(unit, declarations, *declaration);

@@ -49,7 +49,7 @@ const char *ew_type(ew_emitter *emitter, ew_dtype dtype);
 
 /* The parameters that the body mentions, in the order to declare them. */
 ew_parameters ew_used_parameters(ew_emitter *emitter);
-const char *ew_declare(ew_unit *unit, const ew_parameter *parameter);
+const char *ew_parameter_text(ew_unit *unit, const ew_parameter *parameter);
 /* An index-typed value: a literal if it is constant, else a parameter named like `wish`. */
 const char *ew_size(ew_emitter *emitter, const ew_sym *size, const char *wish);
 const char *ew_extent(ew_emitter *emitter, int axis);
@@ -68,7 +68,8 @@ const char *ew_position(ew_emitter *emitter, const ew_access *access, const char
 const char *ew_element(ew_emitter *emitter, const ew_access *access, const char *const *index);
 
 /* Spells an operation on operands and a result of one dtype; a predicate's result is bool. */
-const char *ew_apply(ew_emitter *emitter, ew_op op, ew_dtype dtype, const char *a, const char *b);
+const char *ew_spell_applied(ew_emitter *emitter, ew_op op, ew_dtype dtype, const char *a,
+                             const char *b);
 
 /* The loads, coordinates, reductions and positions that `roots` are computed from. */
 ew_scalars ew_leaves(ew_emitter *emitter, ew_scalars roots);

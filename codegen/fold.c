@@ -46,18 +46,19 @@ void ew_write_fold(ew_emitter *emitter, const ew_scalar *reduction, const char *
     ew_dtype dtype = reduction->dtype;
     ew_note_origin(emitter, reduction);
     if (reduction->operand_count == 1) {
-        ew_line(body, "%s = %s;", total, ew_apply(emitter, reduction->op, dtype, total, value));
+        ew_line(body, "%s = %s;", total,
+                ew_spell_applied(emitter, reduction->op, dtype, total, value));
         return;
     }
     ew_op beats = reduction->op == EW_OP_MINIMUM ? EW_OP_LESS : EW_OP_GREATER;
-    const char *better = ew_apply(emitter, beats, dtype, value, total);
-    const char *tied = ew_apply(emitter, EW_OP_EQUAL, dtype, value, total);
+    const char *better = ew_spell_applied(emitter, beats, dtype, value, total);
+    const char *tied = ew_spell_applied(emitter, EW_OP_EQUAL, dtype, value, total);
     const char *wins =
         ew_format(emitter->unit, "%s || (%s && %s < %s)", better, tied, place, total_place);
     if (ew_dtype_kind(dtype) == 'f' || ew_dtype_kind(dtype) == 'c') {
-        const char *new_nan = ew_apply(emitter, EW_OP_ISNAN, dtype, value, NULL);
+        const char *new_nan = ew_spell_applied(emitter, EW_OP_ISNAN, dtype, value, NULL);
         wins = ew_format(emitter->unit, "%s ? (%s) && %s < %s\n    : %s || %s",
-                         ew_apply(emitter, EW_OP_ISNAN, dtype, total, NULL), new_nan, place,
+                         ew_spell_applied(emitter, EW_OP_ISNAN, dtype, total, NULL), new_nan, place,
                          total_place, new_nan, wins);
     }
     ew_open(body, "if (%s)", wins);

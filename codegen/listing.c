@@ -107,7 +107,7 @@ ew_kernel ew_end_kernel(ew_emitter *emitter) {
     ew_strings declarations = {0};
     kernel->parameters = ew_used_parameters(emitter);
     EW_EACH (parameter, kernel->parameters)
-        EW_PUSH(unit, declarations, ew_declare(unit, parameter));
+        EW_PUSH(unit, declarations, ew_parameter_text(unit, parameter));
     if (kernel->schedule)
         ew_put_comment(&listing->text, ew_format(unit, "%s: %s", kernel->schedule, kernel->reason));
 

@@ -110,7 +110,7 @@ ew_parameters ew_used_parameters(ew_emitter *emitter) {
     return sorted;
 }
 
-const char *ew_declare(ew_unit *unit, const ew_parameter *parameter) {
+const char *ew_parameter_text(ew_unit *unit, const ew_parameter *parameter) {
     return ew_format(unit, "%s%s%s", parameter->type, parameter->buffer ? "" : " ",
                      parameter->name);
 }

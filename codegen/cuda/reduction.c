@@ -370,7 +370,7 @@ const ew_sym *ew_schedule_reduction(ew_emitter *emitter, ew_trust trust, bool in
     bool simple = emitter->listing->schedule == EW_SIMPLE;
     bool columns = !simple && ew_reduces_columns(unit, stage);
     reducer work = {emitter,
-                    {emitter, columns, !simple && !columns},
+                    {emitter, columns, .shuffles = !simple && !columns},
                     {emitter, columns ? 0 : stage->kept, columns ? stage->kept : stage->rank, 1, 1,
                      trust, .guard = ew_sym_bool(unit, true)},
                     .simple = simple,

@@ -56,7 +56,7 @@ static void write_guarded(ew_body *body, const char *condition, const char *call
     ew_writer *text = &body->text;
     const char *line = ew_format(body->unit, "if (%s) %s(%s);", condition ? condition : "", call,
                                  ew_join(body->unit, arguments, ", "));
-    if (condition && ew_fits(text, line)) {
+    if (condition && ew_fits_line(text, line)) {
         ew_line(text, "%s", line);
         return;
     }
@@ -147,7 +147,7 @@ static const char *pointer_text(ew_steps *steps, const ew_parameter *parameter) 
 
 static const char *number_text(ew_steps *steps, const ew_parameter *parameter) {
     ew_unit *unit = steps->body->unit;
-    const char *text = ew_host_number(steps->body, parameter->number, parameter->dtype);
+    const char *text = ew_host_value(steps->body, parameter->number, parameter->dtype);
     const char *type = ew_host_type(parameter->dtype);
     bool complex = ew_dtype_kind(parameter->dtype) == 'c';
     switch (mode_of(steps)) {

@@ -190,7 +190,7 @@ static void check_float_range(checker *check, const ew_sym *number, ew_dtype dty
     if (ew_dtype_size(dtype) / (ew_dtype_kind(dtype) == 'c' ? 2 : 1) == sizeof(double) ||
         (number->type == EW_WEAK_INT && dtype != EW_F16) || number->type == EW_WEAK_COMPLEX)
         return;
-    const char *value = ew_host_number(check->body, number, EW_F64);
+    const char *value = ew_host_value(check->body, number, EW_F64);
     refuse(check, ew_format(check->unit, "ew_overflows(%s, %s)", value, limit), "BAD_NUMBER");
 }
 

@@ -377,7 +377,7 @@ const char *ew_host_conjunct(ew_body *body, const ew_sym *sym) {
     return within(body, print(body, sym), BOTH);
 }
 
-const char *ew_host_number(ew_body *body, const ew_sym *sym, ew_dtype dtype) {
+const char *ew_host_value(ew_body *body, const ew_sym *sym, ew_dtype dtype) {
     const ew_argument *argument = entry_of(body, sym)->argument;
     char kind = ew_dtype_kind(dtype);
     bool as_declared = argument && argument->kind == EW_ARGUMENT_NUMBER && argument->dtype == dtype;

@@ -83,7 +83,7 @@ const char *ew_host_text(ew_body *body, const ew_sym *sym);
 const char *ew_host_factor(ew_body *body, const ew_sym *sym);
 const char *ew_host_conjunct(ew_body *body, const ew_sym *sym);
 /* The number as a kernel takes it. A complex one is its two parts, with a comma between. */
-const char *ew_host_number(ew_body *body, const ew_sym *sym, ew_dtype dtype);
+const char *ew_host_value(ew_body *body, const ew_sym *sym, ew_dtype dtype);
 /* The operation that `sym` is, done on doubles. */
 const char *ew_host_estimate(ew_body *body, const ew_sym *sym);
 /* Declares `const TYPE NAME = value` and returns NAME. */
@@ -145,7 +145,7 @@ ew_strings ew_words(ew_unit *unit, const char *const *words);
 /* The next identifier in C text, outside comments and strings, or NULL. */
 const char *ew_next_word(const char *text, size_t *length);
 bool ew_mentions(const char *text, const char *name);
-bool ew_fits(const ew_writer *writer, const char *line);
+bool ew_fits_line(const ew_writer *writer, const char *line);
 /* Writes a line of code, broken after its loosest operators if it is too long. */
 void ew_write_wrapped(ew_writer *writer, const char *line);
 /* The text with no two empty lines in a row. */

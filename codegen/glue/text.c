@@ -45,7 +45,7 @@ static size_t room(const ew_writer *writer) {
     return LINE_WIDTH - (size_t)writer->depth * INDENT;
 }
 
-bool ew_fits(const ew_writer *writer, const char *line) {
+bool ew_fits_line(const ew_writer *writer, const char *line) {
     return strlen(line) <= room(writer);
 }
 
@@ -69,7 +69,7 @@ static const char *best_break(const char *line, size_t width) {
 
 void ew_write_wrapped(ew_writer *writer, const char *line) {
     int depth = writer->depth;
-    for (const char *at; !ew_fits(writer, line) && (at = best_break(line, room(writer)));) {
+    for (const char *at; !ew_fits_line(writer, line) && (at = best_break(line, room(writer)));) {
         ew_line(writer, "%.*s", (int)(at - line), line);
         writer->depth = depth + 1;
         line = at + 1;
@@ -84,8 +84,8 @@ void ew_write_if_any(ew_writer *writer, ew_strings conditions, const char *state
     const char *head =
         ew_format(writer->unit, "if (%s)", ew_join(writer->unit, conditions, " || "));
     const char *line = ew_format(writer->unit, "%s %s", head, statement);
-    ew_write_wrapped(writer, ew_fits(writer, line) ? line : head);
-    if (!ew_fits(writer, line))
+    ew_write_wrapped(writer, ew_fits_line(writer, line) ? line : head);
+    if (!ew_fits_line(writer, line))
         ew_line(writer, "    %s", statement);
 }
 

@@ -256,7 +256,7 @@ static void add_tiled_stage(ew_call *call, const ew_arguments *arguments, ew_til
 static void add_stage(ew_call *call, const ew_arguments *arguments, const ew_stage *stage) {
     ew_unit *unit = &call->unit;
     ew_tiling tiling = ew_begin_tiling(unit, arguments, stage);
-    ew_choose_tile(unit, &tiling, call->signature.slice_bytes);
+    ew_choose_transfer_tile(unit, &tiling, call->signature.slice_bytes);
     int64_t slices = 1, elements = 1;
     for (int axis = stage->kept; axis < stage->rank; axis++) {
         slices *= ew_slices_along(&tiling, axis);

@@ -132,7 +132,7 @@ static bool can_split(ew_unit *unit, const ew_stage *stage) {
            ew_value_of(unit, ew_reduced_count(unit, stage)) > 1;
 }
 
-void ew_choose_tile(ew_unit *unit, ew_tiling *tiling, size_t budget) {
+void ew_choose_transfer_tile(ew_unit *unit, ew_tiling *tiling, size_t budget) {
     int kept = tiling->stage->kept, rank = tiling->stage->rank;
     if (can_split(unit, tiling->stage)) {
         budget /= 2; /* leaves room for partial results, which may be wider than the final ones */

@@ -37,7 +37,7 @@ bool ew_is_on_host(const ew_arguments *arguments, const ew_buffer *buffer);
 ew_tiling ew_begin_tiling(ew_unit *unit, const ew_arguments *arguments, const ew_stage *stage);
 /* Shrinks the tile until it needs no more than `budget`, as far as the stage allows. Only a stage
  * that ew_split_stage can take is cut along reduced axes. */
-void ew_choose_tile(ew_unit *unit, ew_tiling *tiling, size_t budget);
+void ew_choose_transfer_tile(ew_unit *unit, ew_tiling *tiling, size_t budget);
 /* Fills in the uses for a slice of these extents, and returns the bytes that it needs. */
 size_t ew_measure_slice(ew_tiling *tiling, const int64_t *extents);
 
