@@ -18,3 +18,14 @@ install-library: $(BUILD)/libewise.a $(BUILD)/libewise.so
 	    'Version: $(VERSION)' 'Cflags: -I$${includedir}' 'Libs: -L$${libdir} -lewise' \
 	    'Libs.private: -pthread $(LIBS)' > '$(DESTDIR)$(LIBDIR)/pkgconfig/ewise.pc'
 	chmod 644 '$(DESTDIR)$(LIBDIR)/pkgconfig/ewise.pc'
+
+# The runtime's benchmarks reach the driver through the library, so they build without one.
+.PHONY: runtime-bench
+runtime-bench: $(BUILD)/runtime-bench
+
+$(BUILD)/runtime-bench: $(patsubst %.c,$(BUILD)/%.o,$(wildcard bench/runtime/*.c)) $(BUILD)/libewise.a
+	$(LINK) $^ $(LIBS) -o $@
+
+# This test stands between the library and the allocator, to fail each allocation in turn.
+$(BUILD)/tests/unit/failures: UNIT_LIBS = \
+    $(patsubst %,-Xlinker --wrap=%,malloc calloc realloc aligned_alloc free)
