@@ -1,0 +1,55 @@
+"""The C library inside other programs: installed, and under their locale."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def run(*command, **environment):
+    done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_the_example_builds_against_an_installed_library(build, tmp_path):
+    if not shutil.which("make") or not shutil.which("pkg-config"):
+        pytest.skip("it needs make and pkg-config")
+    if "san.so" in run("readelf", "-d", build / "libewise.so"):
+        pytest.skip("a sanitized library needs a sanitized program")
+    as_built = [f"--old-file={build}/libewise.{kind}" for kind in ("a", "so")]
+    settings = [f"BUILD={build}", f"DESTDIR={tmp_path}", "PREFIX=/opt/ewise"]
+    run("make", "-C", ROOT, *as_built, *settings, "install-library")
+    lib = tmp_path / "opt/ewise/lib"
+    search = {"PKG_CONFIG_PATH": str(lib / "pkgconfig"), "PKG_CONFIG_SYSROOT_DIR": str(tmp_path)}
+    flags = run("pkg-config", "--cflags", "--libs", "ewise", **search).split()
+    example, program = ROOT / "examples/library/axpy.c", tmp_path / "axpy"
+    run("cc", "-Wall", "-Wextra", "-Werror", example, *flags, "-o", program)
+    (lib / "libewise.so").unlink()  # a program needs only the versioned name
+    assert run(program, LD_LIBRARY_PATH=f"{lib}:{os.getenv('LD_LIBRARY_PATH', lib)}") == "12 24 36\n"
+
+
+UNDER_A_COMMA = """
+import locale, sys, numpy, ewise
+locale.setlocale(locale.LC_NUMERIC, "comma")
+result = ewise.compile("a * 1.5", device=sys.argv[1], cache=False)(a=numpy.float32([3]))
+print(result.item(), locale.setlocale(locale.LC_NUMERIC), locale.format_string("%.1f", 0.5))
+"""
+
+
+def test_a_decimal_comma_changes_nothing_and_stays(device, tmp_path):
+    definition = tmp_path / "definition"
+    definition.write_text(
+        'LC_NUMERIC\ndecimal_point ","\nthousands_sep "."\ngrouping 3\nEND LC_NUMERIC\n'
+    )
+    if shutil.which("localedef"):  # it complains of the other categories
+        subprocess.run(["localedef", "-ci", definition, tmp_path / "comma"], capture_output=True)
+    if not (tmp_path / "comma/LC_NUMERIC").exists():
+        pytest.skip("localedef cannot make a locale")
+    output = run(sys.executable, "-c", UNDER_A_COMMA, device, LOCPATH=str(tmp_path))
+    assert output == "4.5 comma 0,5\n"
