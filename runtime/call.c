@@ -83,6 +83,7 @@ static void plan_launches(ew_call *call, const ew_signature *signature,
               (ew_plan_request){
                   .cpu = cpu,
                   .schedule = call->options->schedule,
+                  .unsplit = sliced,
                   .overlaps = ew_signature_overlaps(unit, signature, arguments, copied),
               });
     if (sliced)

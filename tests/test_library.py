@@ -31,7 +31,9 @@ def test_the_example_builds_against_an_installed_library(build, tmp_path):
     example, program = ROOT / "examples/library/axpy.c", tmp_path / "axpy"
     run("cc", "-Wall", "-Wextra", "-Werror", example, *flags, "-o", program)
     (lib / "libewise.so").unlink()  # a program needs only the versioned name
-    assert run(program, LD_LIBRARY_PATH=f"{lib}:{os.getenv('LD_LIBRARY_PATH', lib)}") == "12 24 36\n"
+    assert (
+        run(program, LD_LIBRARY_PATH=f"{lib}:{os.getenv('LD_LIBRARY_PATH', lib)}") == "12 24 36\n"
+    )
 
 
 UNDER_A_COMMA = """

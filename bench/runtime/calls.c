@@ -23,8 +23,8 @@ static void call_ewise(setting *with) {
     int count = ew_input_count(with->program);
     for (int i = 0; i < CALLS; i++) {
         with->inputs[0].number.real = i;
-        check(ew_run(with->program, with->inputs + 3 - count, count, &with->result, 1,
-                     &with->queue));
+        check(
+            ew_run(with->program, with->inputs + 3 - count, count, &with->result, 1, &with->queue));
     }
 }
 

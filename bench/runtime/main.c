@@ -79,11 +79,11 @@ void run_two(ew_program *program, ew_place place, const float *a, const float *b
 }
 
 void *textbook_kernel(void) {
-    static const char source[] =
-        "extern \"C\" __global__ void textbook(const float *a, const float *b, float *out, int n) {\n"
-        "    int i = blockIdx.x * blockDim.x + threadIdx.x;\n"
-        "    if (i < n) out[i] = 2 * a[i] + b[i];\n"
-        "}\n";
+    static const char source[] = "extern \"C\" __global__ void textbook(const float *a, const "
+                                 "float *b, float *out, int n) {\n"
+                                 "    int i = blockIdx.x * blockDim.x + threadIdx.x;\n"
+                                 "    if (i < n) out[i] = 2 * a[i] + b[i];\n"
+                                 "}\n";
     ew_gpu_info info;
     ew_binary binary;
     void *module, *kernel;

@@ -40,7 +40,9 @@ static ew_box whole_span(ew_unit *unit, const ew_buffer *buffer) {
 
 /* Keeps the expression if the value is its own, so that a slice has the whole stage's source. */
 static const ew_sym *resized(ew_unit *unit, const ew_sym *old, const char *name, int64_t value) {
-    return ew_is(unit, old, value) ? old : ew_sym_size(unit, name, &value);
+    if (ew_is(unit, old, value))
+        return old;
+    return value == 0 || value == 1 ? ew_sym_int(unit, value) : ew_sym_size(unit, name, &value);
 }
 
 static ew_motion motion_of(const slicer *work, const ew_access *access, int64_t scale) {

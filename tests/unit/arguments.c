@@ -91,8 +91,9 @@ static void test_unsound_arguments_are_refused(void **state) {
     REFUSED(results[1] = ew_int(1), "needs an array");
     REFUSED(results[1].shape[0] = 3, "shape");
     ew_value remote = ew_vector(EW_DEVICE, memory, EW_F32, 4);
-    assert_refused(ew_run(program, &remote, 1, (ew_value[]){a, b}, 2, &(ew_queue){.device = EW_CPU}),
-                   EW_ERROR_VALUE, "no device memory");
+    assert_refused(
+        ew_run(program, &remote, 1, (ew_value[]){a, b}, 2, &(ew_queue){.device = EW_CPU}),
+        EW_ERROR_VALUE, "no device memory");
     assert_memory_equal(memory, ((float[24]){0}), sizeof memory);
     ew_program_destroy(program);
 }
@@ -128,7 +129,8 @@ static int64_t offset_of(const ew_value *view, const int64_t *strides, int64_t e
 static int mark(const ew_value *view, char bit) {
     int found = 0, size = (int)ew_dtype_size(view->dtype);
     for (int64_t i = 0; i < ew_element_count(view) * size; i++) {
-        char *byte = (char *)view->data + offset_of(view, view->strides, i / size) * size + i % size;
+        char *byte =
+            (char *)view->data + offset_of(view, view->strides, i / size) * size + i % size;
         found |= *byte;
         *byte |= bit;
     }

@@ -139,8 +139,9 @@ static void test_places_mix(void **state) {
     for (int round = 0; round < 6; round++) {
         progress seen = {0};
         size_t cap = round < 3 ? 0 : 1 << 15;
-        ew_program *axpy = compiled(
-            "a*x + y", &(ew_options){.memory_limit = cap, .progress = note_progress, .user = &seen});
+        ew_program *axpy =
+            compiled("a*x + y",
+                     &(ew_options){.memory_limit = cap, .progress = note_progress, .user = &seen});
         ew_value inputs[] = {ew_float(2), places[round % 3], places[(round + 1) % 3]};
         ew_value result = places[(round + 2) % 3];
         for (int i = 0; i < COUNT; i++)

@@ -24,7 +24,11 @@
 
 /* Registers a test whose state is a queue, for each device that has memory or for all. */
 #define ON(device, test)                                                                           \
-    { #test " on " #device, test, NULL, NULL, &(ew_queue){device, false, 0, NULL} }
+    {                                                                                              \
+#test " on " #device, test, NULL, NULL, &(ew_queue) {                                      \
+            device, false, 0, NULL                                                                 \
+        }                                                                                          \
+    }
 #define ON_GPUS(test) ON(EW_SIM, test), ON(EW_GPU, test)
 #define ON_ALL(test) ON(EW_CPU, test), ON_GPUS(test)
 

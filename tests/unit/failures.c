@@ -172,7 +172,11 @@ static void test_a_repeated_call_allocates_nothing(void **state) {
 }
 
 #define JOB(name, ...)                                                                             \
-    { "each step may fail: " name, test_each_step_may_fail, NULL, NULL, &(job){__VA_ARGS__} }
+    {                                                                                              \
+        "each step may fail: " name, test_each_step_may_fail, NULL, NULL, &(job) {                 \
+            __VA_ARGS__                                                                            \
+        }                                                                                          \
+    }
 
 int main(void) {
     for (int i = 0; i < 8; i++)
