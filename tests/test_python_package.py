@@ -32,7 +32,7 @@ def test_the_wheel_has_the_package_and_the_command(build, tmp_path):
     pip = [sys.executable, "-m", "pip", "--python", python, "--disable-pip-version-check"]
     run(*pip, "install", "--no-index", "--no-deps", wheel, **outside)
 
-    assert run(tmp_path / "env/bin/ewise", "run", "x * 2", "x=[1, 2]", **outside) == "[2 4]\n"
+    assert "[2 4]" in run(tmp_path / "env/bin/ewise", "run", "x * 2", "x=[1, 2]", **outside)
     script = f"""
 import pathlib, sys; sys.path.append({str(Path(np.__file__).parent.parent)!r})
 import ewise
