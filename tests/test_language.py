@@ -127,8 +127,9 @@ def test_a_passed_number_may_change_a_dtype_or_a_shape():
         "x[1:] = x[:-1]; y[::-1] += y; m[:, :5] += m[:, :5].T; t[1, ..., ::2] = i; u[s] = 2.9",
         "m[0] = 1; m[:, -1] = x[:5]; m[2, 2] = k; u[...] = y; x[:] = y[None]; i[:0] = 1",
         "x[0] = 1; x[...] = y; y += x; u += 1; u[::2] = 0; m -= mean(m, axis=0)",
-        "d = x * 2; d += m[0, 0]; y[...] = d; old = copy(x); x += 1; x -= old; n = k; n += 1; u *= n",
-        "first = x[0]; total = sum(u); total += x; x += total; x -= first; m = m + 1; m += 1",
+        "d = x * 2; d += m[0, 0]; y[...] = d; old = copy(x); x += 1; x -= old",
+        "first = x[0]; total = sum(u); total += x; x += total; x -= first",
+        "n = k; n += 1; u *= n; y += 1; y = y * 2; y += 1; x += y",
     ],
 )
 def test_updates(text, device):
