@@ -25,9 +25,15 @@ typedef struct {
 
 typedef struct {
     const ew_queue *queue;
+    ew_place place;
     void *to, *from;
     size_t bytes;
 } Copy;
+
+/* Where the device keeps arrays. */
+static ew_place place_of(const ew_queue *queue) {
+    return uses_gpu(queue) || queue->device == EW_SIM ? EW_DEVICE : EW_HOST;
+}
 
 static void do_call(const void *argument) {
     const Call *call = argument;
@@ -37,7 +43,7 @@ static void do_call(const void *argument) {
 
 static void do_copy(const void *argument) {
     const Copy *copy = argument;
-    check(ew_copy(copy->queue, copy->to, EW_DEVICE, copy->from, EW_DEVICE, copy->bytes));
+    check(ew_copy(copy->queue, copy->to, copy->place, copy->from, copy->place, copy->bytes));
 }
 
 static double time_batch(void (*work)(const void *), const void *argument, const ew_queue *queue,
@@ -66,6 +72,8 @@ static double typical_time(void (*work)(const void *), const void *argument,
 }
 
 static void *device_memory(const ew_queue *queue, size_t bytes) {
+    if (place_of(queue) == EW_HOST)
+        return allocate(bytes);
     void *memory;
     check(ew_device_allocate(queue, bytes ? bytes : 1, &memory));
     return memory;
@@ -74,8 +82,8 @@ static void *device_memory(const ew_queue *queue, size_t bytes) {
 /* Inputs are dense in some order of their axes, so their strides carry over. */
 static ew_value upload(const ew_queue *queue, ew_value array) {
     void *memory = device_memory(queue, array_bytes(&array));
-    check(ew_copy(queue, memory, EW_DEVICE, array.data, EW_HOST, array_bytes(&array)));
-    array.place = EW_DEVICE;
+    check(ew_copy(queue, memory, place_of(queue), array.data, EW_HOST, array_bytes(&array)));
+    array.place = place_of(queue);
     array.data = memory;
     return array;
 }
@@ -113,8 +121,9 @@ static Call device_call(const Call *host, size_t *bytes) {
 /* A copy that reads and writes as many bytes in all as the kernel does. */
 static double time_copy(const ew_queue *queue, size_t bytes) {
     size_t half = (bytes + 1) / 2;
-    Copy copy = {queue, device_memory(queue, half), device_memory(queue, half), half};
-    check(ew_copy(queue, copy.from, EW_DEVICE, random_bytes(half), EW_HOST, half));
+    Copy copy = {queue, place_of(queue), device_memory(queue, half), device_memory(queue, half),
+                 half};
+    check(ew_copy(queue, copy.from, copy.place, random_bytes(half), EW_HOST, half));
     return typical_time(do_copy, &copy, queue);
 }
 
@@ -175,7 +184,7 @@ void bench_command(const Arguments *arguments) {
     print_row("kernel", speed_text(kernel, bytes));
     print_row("copy", speed_text(copy, bytes));
     print_row("share of copy", format_text("%.0f%%", 100 * copy / kernel));
-    if (uses_gpu(queue) || queue->device == EW_SIM)
+    if (place_of(queue) == EW_DEVICE)
         print_row("with transfers", speed_text(typical_time(do_call, &host, queue), bytes));
     print_row("bound by", bound_text(bytes, copy / kernel));
     note_fallback(queue);

@@ -1,8 +1,8 @@
 /* ewise devices and ewise cache: what this machine has. */
 #include "cli/commands.h"
+#include "cli/program.h"
 #include "cli/text.h"
 
-#include <sched.h>
 #include <string.h>
 
 static void print_field(const char *label, const char *value) {
@@ -50,9 +50,7 @@ void devices_command(const Arguments *arguments) {
     }
     for (int ordinal = 0; ordinal < count; ordinal++)
         print_gpu(ordinal);
-    cpu_set_t cores = {0};
-    sched_getaffinity(0, sizeof cores, &cores);
-    print_entry("cpu", format_text("%d cores", CPU_COUNT(&cores)));
+    print_entry("cpu", format_text("%d cores", core_count()));
     print_entry("sim", "runs CUDA kernels on the host, thread by thread");
     print_entry("driver", version_text(ew_driver_version));
     print_entry("NVRTC", version_text(ew_nvrtc_version));

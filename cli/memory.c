@@ -23,9 +23,8 @@ void *allocate(size_t bytes) {
     return memory;
 }
 
-void *reserve(void *items, size_t *capacity, size_t count, size_t item_size) {
-    if (items && count <= *capacity)
-        return items;
+void *enlarge(void *items, size_t *capacity, size_t count, size_t item_size) {
+
     *capacity = 2 * count + 8;
     return granted(reallocarray(items, *capacity, item_size), *capacity * item_size);
 }

@@ -9,8 +9,13 @@
 
 /* The memory is zeroed. */
 void *allocate(size_t bytes) __attribute__((returns_nonnull));
-/* Returns `items`, moved if need be so that it has room for `count` of them. */
-void *reserve(void *items, size_t *capacity, size_t count, size_t item_size)
+/* Moves `items` to where there is room for at least `count` of them. */
+void *enlarge(void *items, size_t *capacity, size_t count, size_t item_size)
     __attribute__((returns_nonnull));
+
+/* Returns `items`, moved if they have no room for `count`. */
+static inline void *reserve(void *items, size_t *capacity, size_t count, size_t item_size) {
+    return items && count <= *capacity ? items : enlarge(items, capacity, count, item_size);
+}
 
 #endif

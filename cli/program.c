@@ -6,6 +6,7 @@
 #include "cli/text.h"
 
 #include <ctype.h>
+#include <sched.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -31,6 +32,7 @@ ew_program *load_program(const Arguments *arguments, const ew_options *options) 
 static Input open_data(const Arguments *arguments, const char *path) {
     Input input = open_input(path);
     input.decimal_mark = arguments->decimal_mark;
+    input.threads = arguments->options.threads ? arguments->options.threads : core_count();
     return input;
 }
 
@@ -164,6 +166,11 @@ void place_result(const ew_program *program, ew_value *inputs, ew_value *results
         results[result].data = data;
     else
         results[result] = inputs[input] = copy_array(&inputs[input], data);
+}
+
+int core_count(void) {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
 bool uses_gpu(const ew_queue *queue) {

@@ -15,6 +15,7 @@ ew_value *infer_results(ew_program *program, const ew_value *inputs);
 void place_result(const ew_program *program, ew_value *inputs, ew_value *results, int result,
                   void *data);
 
+int core_count(void);
 bool uses_gpu(const ew_queue *queue);
 /* Says so if the device was left open and there is no GPU. */
 void note_fallback(const ew_queue *queue);

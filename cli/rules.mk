@@ -16,6 +16,6 @@ install-cli: $(BUILD)/ewise
 	install -D -m 644 cli/ewise.bash $(DESTDIR)$(PREFIX)/share/bash-completion/completions/ewise
 
 # The fuzz target for the readers stands in for memory.c, report.c and output.c.
-FUZZED := array text files/npy files/csv_cell files/csv_layout files/csv_read files/csv_rows
+FUZZED := array text files/npy $(addprefix files/csv_,cell layout read rows series)
 $(BUILD)/tests/fuzz/files: $(FUZZED:%=$(BUILD)/cli/%.o)
 $(BUILD)/tests/fuzz/files: FUZZ_LIBS += -lcsv -Wl,--wrap=csv_init

@@ -105,7 +105,7 @@ ew_value *sample_inputs(const Arguments *arguments, const ew_program *program) {
         inputs[i] = bindings[i].value;
         if (inputs[i].place != EW_UNBOUND)
             continue;
-        const char *type = bindings[i].type ? bindings[i].type : NULL;
+        const char *type = bindings[i].type ? bindings[i].type : ew_input_type(program, i);
         inputs[i] = parse_type(type ? type : "f32[n]");
         length = fmin(length, length_for(&inputs[i], bytes));
     }

@@ -119,6 +119,17 @@ def test_typo_in_a_first_row_is_not_taken_for_a_header(run):
     assert b"row 1, column 2" in run("1,2o\n3,4\n", "x", "x=-.csv", status=1).stderr
 
 
+def test_long_files_read_alike_in_pieces(run, check):
+    rows = 150_000
+    body = "".join(f"{i},{'padding' * 2}\r\n" for i in range(rows))
+    words = "x -i -.csv --threads=3"
+    check(f'"x",y\n{body}', words, np.arange(rows))
+    check(f"x,y\n{body}-0.5,a\n", words, np.append(np.arange(rows), -0.5))
+    check(f'x,y\n7,"{body}"\n{body}', words, np.append(7, np.arange(rows)))
+    for text in [f"x,y\n{body}first,a\n{body}second,a", f"x,y\n-1{body[1:]}{2**63 + 1},a"]:
+        assert f"row {rows + 2},".encode() in run(text, *words.split(), status=1).stderr
+
+
 def test_totals_row_gets_a_warning(run):
     assert b"row 3 looks like" in run("name,x\na,1\nTotal:,1\n", "x", "-i", "-.csv").stderr
     assert run("name,x\nTotal,1\nb,1\n", "x", "-i", "-.csv").stderr == b""

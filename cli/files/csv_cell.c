@@ -12,7 +12,7 @@
 /* The digits of a number as one integer, and the power of ten that scales it. */
 typedef struct {
     uint64_t value;
-    bool overflowed;
+    bool overflowed, grouped;
     int64_t exponent;
 } Digits;
 
@@ -33,9 +33,9 @@ static const char *scan_digits(const char *at, Digits *digits) {
 }
 
 /* The length of the thousands separator at `at`, or 0. */
-static size_t separator_length(const char *at, char mark) {
+static size_t separator_length(const char *at) {
     static const char *const separators[] = {",", ".", " ", "'", "\u00a0", "\u202f", "\u2019"};
-    for (int i = 0; *at && *at != mark && i < COUNT(separators); i++)
+    for (int i = 0; i < COUNT(separators); i++)
         if (starts_with(at, separators[i]))
             return strlen(separators[i]);
     return 0;
@@ -43,9 +43,12 @@ static size_t separator_length(const char *at, char mark) {
 
 static const char *scan_whole_part(const char *start, char mark, Digits *digits) {
     const char *at = scan_digits(start, digits), *first = at;
-    size_t length = at > start && at - start <= 3 && *start != '0' ? separator_length(at, mark) : 0;
+    if (!*at || *at == mark)
+        return at;
+    size_t length = at > start && at - start <= 3 && *start != '0' ? separator_length(at) : 0;
     while (length && strncmp(at, first, length) == 0 && strspn(at + length, "0123456789") == 3)
         at = scan_digits(at + length, digits);
+    digits->grouped = at > first;
     return at;
 }
 
@@ -71,6 +74,11 @@ static bool convert_quickly(Digits digits, double *result) {
     if (LDBL_MANT_DIG < 64 || digits.overflowed || llabs(digits.exponent) >= COUNT(powers))
         return false;
     long double power = powers[llabs(digits.exponent)];
+    if (FLT_EVAL_METHOD == 0 && digits.value >> DBL_MANT_DIG == 0 && llabs(digits.exponent) <= 22) {
+        double value = (double)(int64_t)digits.value; /* both are exact in a double too */
+        *result = digits.exponent < 0 ? value / (double)power : value * (double)power;
+        return true;
+    }
     long double wide = digits.exponent < 0 ? digits.value / power : digits.value * power;
     *result = (double)(wide * (1 + LDBL_EPSILON));
     return *result == (double)(wide * (1 - LDBL_EPSILON));
@@ -107,6 +115,7 @@ static const char *scan_unsigned(const char *start, char mark, Cell *cell) {
     digits.exponent -= last > point ? last - point - 1 : 0;
     cell->kind = end > point ? CELL_FLOAT : digits.overflowed ? CELL_LONG_INTEGER : CELL_INTEGER;
     cell->magnitude = digits.value;
+    cell->grouped = digits.grouped;
     if (!convert_quickly(digits, &cell->real))
         cell->real = convert_slowly(start, last, digits.exponent);
     return end;
@@ -136,17 +145,14 @@ static Cell parse_complex(const char *text, char mark) {
     }
     if (!end || strcmp(end, *text == '(' ? "j)" : "j") != 0)
         return (Cell){.kind = CELL_TEXT};
-    return (Cell){.kind = CELL_COMPLEX, .real = real.real, .imag = imag.real};
+    return (Cell){.kind = CELL_COMPLEX,
+                  .grouped = real.grouped || imag.grouped,
+                  .real = real.real,
+                  .imag = imag.real};
 }
 
-Cell parse_cell(const char *text, char mark) {
+static Cell parse_word(const char *text, char mark) {
     static const char *const missing[] = {"", "NA", "N/A", "#N/A", "<NA>", "null", "None"};
-    Cell cell = {0};
-    while (*text == ' ')
-        text++;
-    const char *end = scan_real(text, mark, &cell);
-    if (end && (!*end || !end[strspn(end, " ")]))
-        return cell;
     for (int i = 0; i < COUNT(missing); i++)
         if (strcasecmp(text, missing[i]) == 0)
             return (Cell){.kind = CELL_MISSING, .real = NAN};
@@ -154,4 +160,19 @@ Cell parse_cell(const char *text, char mark) {
     if (truth || strcasecmp(text, "false") == 0)
         return (Cell){.kind = CELL_BOOL, .magnitude = truth, .real = truth};
     return parse_complex(text, mark);
+}
+
+void parse_cell(const char *text, char mark, Cell *cell) {
+    while (*text == ' ')
+        text++;
+    *cell = (Cell){0};
+    const char *end = scan_real(text, mark, cell);
+    if (!end || (*end && end[strspn(end, " ")]))
+        *cell = parse_word(text, mark);
+}
+
+CellKind cell_kind(const char *text, char mark) {
+    Cell cell;
+    parse_cell(text, mark, &cell);
+    return cell.kind;
 }

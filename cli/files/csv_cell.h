@@ -17,11 +17,13 @@ typedef enum {
 
 typedef struct {
     CellKind kind;
+    bool grouped;       /* whether it has thousands separators */
     uint64_t magnitude; /* of a bool or an integer, whose sign is that of `real` */
     double real, imag;  /* the nearest values, for every kind but text */
 } Cell;
 
 /* `mark` is the decimal mark. The other one, a space or an apostrophe may group thousands. */
-Cell parse_cell(const char *text, char mark);
+void parse_cell(const char *text, char mark, Cell *cell);
+CellKind cell_kind(const char *text, char mark);
 
 #endif

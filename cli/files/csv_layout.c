@@ -34,7 +34,8 @@ bool is_comment(const Row *row) {
 static bool keep_row(void *context, const Row *row) {
     Sample *sample = context;
     Row *copy = &sample->rows[sample->count++];
-    *copy = (Row){NEW(const char *, row->count), row->count, row->number};
+    *copy = *row;
+    copy->cells = NEW(const char *, row->count);
     for (int i = 0; i < row->count; i++)
         copy->cells[i] = copy_text(row->cells[i], strlen(row->cells[i]));
     sample->cells += (size_t)row->count;
@@ -42,7 +43,7 @@ static bool keep_row(void *context, const Row *row) {
 }
 
 static bool reads_as_number(const char *cell, char mark) {
-    return parse_cell(cell, mark).kind > CELL_MISSING;
+    return cell_kind(cell, mark) > CELL_MISSING;
 }
 
 static bool is_number(const char *cell) {
@@ -69,7 +70,7 @@ static size_t score(const Sample *sample) {
 static Sample *take_sample(const Input *text, char delimiter) {
     Sample *sample = NEW(Sample, 1);
     sample->delimiter = delimiter;
-    visit_rows(text, delimiter, keep_row, sample);
+    visit_rows(text, delimiter, keep_row, sample, &(size_t){0});
     return sample;
 }
 
@@ -111,7 +112,7 @@ static int count_matches(const Row *row, const NamedArray *wanted, int count, bo
 
 static bool has_text(const Row *row) {
     for (int i = 0; i < row->count; i++)
-        if (parse_cell(row->cells[i], '.').kind == CELL_TEXT)
+        if (cell_kind(row->cells[i], '.') == CELL_TEXT)
             return true;
     return false;
 }
@@ -206,7 +207,7 @@ Layout find_layout(const Input *input, const NamedArray *wanted, int count) {
     layout.width = data_width(sample->rows + first, sample->count - first);
     if (first) {
         const Row *above = &sample->rows[first - 1];
-        layout.first_row = above->number + 1;
+        layout.above = *above;
         if (named >= 0 || !is_title(above, layout.delimiter, layout.width)) {
             layout.header = header_cells(*above, layout.delimiter);
             layout.width = layout.header.count;

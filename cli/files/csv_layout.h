@@ -15,8 +15,8 @@ typedef struct {
 typedef struct {
     Input text;
     char delimiter;
-    Row header;       /* has no cells if the file has none */
-    size_t first_row; /* the number of the first that may hold data */
+    Row header; /* has no cells if the file has none */
+    Row above;  /* the last row before the data; all zeros if there is none */
     int width;
     DecimalMark *marks; /* for each column */
 } Layout;

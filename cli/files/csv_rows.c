@@ -92,7 +92,8 @@ static void on_row_end(int end, void *context) {
     splitter->filled = false;
 }
 
-size_t visit_rows(const Input *text, char delimiter, RowVisitor *visit, void *context) {
+bool visit_rows(const Input *text, char delimiter, RowVisitor *visit, void *context,
+                size_t *count) {
     Splitter splitter = {text->name, delimiter, visit, context, .row.number = 1};
     struct csv_parser parser;
     csv_init(&parser, CSV_REPALL_NL | CSV_EMPTY_IS_NULL);
@@ -100,13 +101,14 @@ size_t visit_rows(const Input *text, char delimiter, RowVisitor *visit, void *co
     csv_set_blk_size(&parser, CHUNK_BYTES);
     for (size_t at = 0; at < text->size && !splitter.stopped; at += CHUNK_BYTES) {
         size_t size = MIN(CHUNK_BYTES, text->size - at);
+        splitter.row.bytes_read = at + size;
         if (csv_parse(&parser, text->data + at, size, on_cell, on_row_end, &splitter) != size)
             fail("cannot read %s: %s", text->name, csv_strerror(csv_error(&parser)));
-        show_progress("reading", (double)at / (double)text->size);
     }
     /* Strict only here: an inch mark inside a cell is harmless, and an open quote is not. */
     csv_set_opts(&parser, (unsigned char)(csv_get_opts(&parser) | CSV_STRICT | CSV_STRICT_FINI));
     bool closed = splitter.stopped || csv_fini(&parser, on_cell, on_row_end, &splitter) == 0;
     csv_free(&parser);
-    return closed ? 0 : splitter.row.number;
+    *count = splitter.row.number - 1;
+    return closed;
 }

@@ -10,6 +10,7 @@ typedef struct {
     const char *data; /* read-only, and not terminated */
     size_t size;
     char decimal_mark; /* for CSV; 0 lets the file show it */
+    int threads;       /* the most that a reader may use */
 } Input;
 
 /* Whether `path` is "-", alone or before an extension: standard input or output. */

@@ -45,9 +45,8 @@ void *allocate(size_t bytes) {
 }
 
 /* Leaves a short list no spare room, so that the sanitizer sees each overrun. */
-void *reserve(void *items, size_t *capacity, size_t count, size_t item_size) {
-    if (items && count <= *capacity)
-        return items;
+void *enlarge(void *items, size_t *capacity, size_t count, size_t item_size) {
+    
     count *= count < 64 ? 1 : 2;
     void *larger = allocate(count * item_size);
     if (items)
