@@ -22,6 +22,12 @@ static indexes indexes_for(const ew_lanes *lanes, bool is_flat, const char *flat
     return index;
 }
 
+const char *ew_element_at(const ew_lanes *lanes, const ew_access *access, const char *flat,
+                          const char *const *outer) {
+    indexes index = indexes_for(lanes, ew_is_flat(lanes, access), flat, outer);
+    return ew_element(lanes->emitter, access, index.along);
+}
+
 /* The indexes of one lane, in a batch that stays within its row or of a flat window. */
 static indexes lane_indexes(const ew_lanes *lanes, const ew_window *window, const char *flat,
                             const char *const *outer) {
@@ -101,8 +107,7 @@ static void move_whole(ew_lanes *lanes, const ew_window *window, const char *fla
     ew_emitter *emitter = lanes->emitter;
     ew_unit *unit = emitter->unit;
     ew_prelude *prelude = emitter->listing->prelude;
-    indexes index = indexes_for(lanes, window->flat, flat, outer);
-    const char *memory = ew_format(unit, "&%s", ew_element(emitter, window->lowest, index.along));
+    const char *memory = ew_format(unit, "&%s", ew_element_at(lanes, window->lowest, flat, outer));
     const char *local = registers(lanes, window);
     int size = (int)ew_dtype_size(window->dtype);
     int start = window->step < 0 ? window->step * (lanes->width - 1) : 0;

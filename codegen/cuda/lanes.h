@@ -71,6 +71,8 @@ void ew_window_stores(ew_lanes *lanes);
 /* In what follows, `flat` is the batch's position in the group, and `outer` has the indexes along
  * the other axes or is NULL. The loop counters are called batch and lane. */
 
+const char *ew_element_at(const ew_lanes *lanes, const ew_access *access, const char *flat,
+                          const char *const *outer);
 /* Declares and returns the windows that `leaves` need and that are not declared yet. */
 ew_windows ew_declare_windows(ew_lanes *lanes, ew_scalars leaves);
 void ew_load_windows(ew_lanes *lanes, ew_windows windows, const char *flat,

@@ -82,15 +82,16 @@ static int choose_depth(const ew_lanes *lanes, bool has_tables) {
 }
 
 static void write_single(vector_kernel *kernel, const char *flat) {
-    ew_emitter *emitter = kernel->lanes.emitter;
+    const ew_lanes *lanes = &kernel->lanes;
+    ew_emitter *emitter = lanes->emitter;
     const ew_stage *stage = emitter->stage;
-    const char *index[2 * EW_MAX_RANK] = {0};
     const char **targets = EW_NEW(emitter->unit, const char *, stage->stores.count);
-    ew_split_index(emitter, flat, 0, stage->rank, index);
-    ew_provide_loads(emitter, kernel->loads, index);
+    EW_EACH (load, kernel->loads)
+        if (!emitter->opaque[(*load)->id])
+            emitter->provided[(*load)->id] = ew_element_at(lanes, (*load)->access, flat, NULL);
     ew_provide_tables(emitter, kernel->tables);
     for (int i = 0; i < stage->stores.count; i++)
-        targets[i] = ew_element(emitter, stage->stores.items[i].access, index);
+        targets[i] = ew_element_at(lanes, stage->stores.items[i].access, flat, NULL);
     ew_write_call(emitter, kernel->function, targets);
 }
 
