@@ -22,6 +22,8 @@ static const char *const names[] = {
     "WNOWAIT WSTOPPED WUNTRACED assert complex errno fd_set fpclassify isfinite isgreater "
     "isgreaterequal isless islessequal islessgreater isnormal issignaling issubnormal isunordered "
     "iszero math_errhandling offsetof signgam stderr stdin stdout uint ulong ushort",
+    "L_ctermid L_cuserid L_tmpnam LONG_BIT MAX_CANON MAX_INPUT PIPE_BUF P_tmpdir TIMER_ABSTIME "
+    "TIME_UTC WORD_BIT",
     /* The C library and POSIX */
     "abort abs accept access alarm aligned_alloc alloca asctime atexit atof atoi atol atoll "
     "basename bcmp bcopy bind brk bsearch bzero calloc chdir chmod chown clearerr clock close "
@@ -67,10 +69,11 @@ static bool starts_with(const char *name, const char *prefix) {
 }
 
 static bool has_reserved_prefix(const char *name) {
-    static const char *const prefixes[] = {"ew_",   "EW_",      "CU_",      "CUDA",   "NVRTC_",
-                                           "make_", "pthread_", "PTHREAD_", "CLOCK_", "CLOCKS_",
-                                           "DBL_",  "EXIT_",    "FD_",      "FLT_",   "FP_",
-                                           "HUGE_", "MATH_",    "RTLD_",    "SEEK_",  "va_"};
+    static const char *const prefixes[] = {
+        "ew_",      "EW_",    "CU_",     "CUDA",    "NVRTC_", "make_", "pthread_",
+        "PTHREAD_", "CLOCK_", "CLOCKS_", "DBL_",    "EXIT_",  "FD_",   "FLT_",
+        "FP_",      "HUGE_",  "MATH_",   "RTLD_",   "SEEK_",  "va_",   "ADJ_",
+        "BC_",      "MOD_",   "NL_",     "RENAME_", "SNAN",   "STA_",  "XATTR_"};
     for (int i = 0; i < EW_COUNT(prefixes); i++)
         if (starts_with(name, prefixes[i]))
             return true;
@@ -108,7 +111,10 @@ bool ew_is_reserved(const char *name) {
                        "_t") ||
            is_compound(
                name,
-               "CHAR INT INT16 INT32 INT64 INT8 INTMAX INTPTR LINE LLONG LONG NAME PATH "
+               "AIO_PRIO_DELTA BOOL CHARCLASS_NAME COLL_WEIGHTS DELAYTIMER EXPR_NEST FILENAME "
+               "FOPEN HOST_NAME IOV LOGIN_NAME LONG_LONG MB_CUR MB_LEN MQ_PRIO NGROUPS RE_DUP "
+               "RTSIG SEM_VALUE TTY_NAME ULONG_LONG CHAR INT INT16 INT32 INT64 INT8 INTMAX INTPTR "
+               "LINE LLONG LONG NAME PATH "
                "PTRDIFF RAND SCHAR SHRT SIZE SSIZE TMP UCHAR UINT UINT16 UINT32 UINT64 UINT8 "
                "UINTMAX UINTPTR ULLONG ULONG USHRT WCHAR",
                "_MAX _MIN _WIDTH _C");

@@ -48,13 +48,17 @@ static inline int ew_isfinite_REAL(REAL a) {
 //: ew_minimum_REAL
 /* NaN if either is, and -0 is less than +0. */
 static inline REAL ew_minimum_REAL(REAL a, REAL b) {
-    return (a < b) | (a != a) | ((a == b) & ew_signbit_REAL(a)) ? a : b;
+    REAL lesser = a < b ? a : b;
+    lesser = (a == b) & ew_signbit_REAL(a) ? a : lesser;
+    return a != a ? a : lesser;
 }
 
 //: ew_maximum_REAL
 /* NaN if either is, and +0 is greater than -0. */
 static inline REAL ew_maximum_REAL(REAL a, REAL b) {
-    return (a > b) | (a != a) | ((a == b) & ew_signbit_REAL(b)) ? a : b;
+    REAL greater = a > b ? a : b;
+    greater = (a == b) & ew_signbit_REAL(b) ? a : greater;
+    return a != a ? a : greater;
 }
 
 //: ew_fmin_REAL
