@@ -77,7 +77,7 @@ def measure(workload: Workload, threads: int) -> dict[str, float]:
     ours, theirs = np.zeros_like(expected), np.zeros_like(expected)
     numexpr.set_num_threads(threads)
     out = None if workload.text.startswith("sum") else theirs
-    calls = {
+    calls: dict[str, Callable[[], Any]] = {
         "ewise": lambda: program(inputs, out=ours),
         "NumExpr": lambda: numexpr.evaluate(workload.text, inputs, out=out),
         "NumPy": plain,

@@ -92,7 +92,8 @@ def with_cupy(
 
     cupy.get_default_memory_pool().free_all_blocks()
     arrays = {name: cupy.from_dlpack(x) for name, x in inputs.items() if torch.is_tensor(x)}
-    names = numpy_like_names(cupy, cupyx.scipy.special.erf) | inputs
+    names = numpy_like_names(cupy, cupyx.scipy.special.erf)
+    names |= {name: number for name, number in inputs.items() if name not in arrays}
     function = as_function(workload.text, list(arrays), names)
     return Contender(functools.partial(cupy.fuse(function) if fuse else function, *arrays.values()))
 

@@ -3,6 +3,8 @@
 import ast
 import dataclasses
 import math
+import sys
+import types
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -69,7 +71,11 @@ def as_function(text: str, parameters: list[str], names: Mapping[str, Any]) -> C
     """The program as a Python function, in which the other names have these meanings."""
     *lines, last = map(ast.unparse, _LookUps().visit(ast.parse(text)).body)
     lines.append(last if last.startswith("return ") else f"return {last}")
-    scope: dict[str, Any] = {"__name__": "workload", **names}
+    # torch.compile imports a function's module to find its globals.
+    module = types.ModuleType(f"workload_{len(sys.modules)}")
+    sys.modules[module.__name__] = module
+    scope = vars(module)
+    scope.update({name: value for name, value in names.items() if not name.startswith("__")})
     exec(f"def program({', '.join(parameters)}): {'; '.join(lines)}", scope)
     program: Callable[..., Any] = scope["program"]
     return program

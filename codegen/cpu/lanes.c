@@ -244,7 +244,7 @@ static void point_at_vector(ew_loops *loops, streams list, const char *qualifier
 
 static void write_vector(ew_loops *loops, streams inputs, streams outputs, ew_scalars roots) {
     ew_emitter *emitter = loops->emitter;
-    const char *lane = ew_loop_variable(loops, "lane");
+    const char *lane = "lane";
     ew_line(loops->out, "#pragma GCC ivdep");
     ew_open_loop(loops, lane, "0", ew_format(loops->unit, "%d", EW_VECTOR_LANES));
     EW_EACH (input, inputs)

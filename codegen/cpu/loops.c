@@ -11,8 +11,9 @@ const char *ew_loop_variable(ew_loops *loops, const char *wish) {
 }
 
 const char *ew_axis_variable(ew_loops *loops, const char *prefix, int axis) {
-    return ew_loop_variable(
-        loops, loops->stage->rank == 1 ? prefix : ew_format(loops->unit, "%s%d", prefix, axis));
+    if (loops->stage->rank == 1 && strcmp(prefix, "i") == 0)
+        return prefix;
+    return ew_loop_variable(loops, ew_format(loops->unit, "%s%d", prefix, axis));
 }
 
 void ew_open_loop(ew_loops *loops, const char *variable, const char *first, const char *last) {
@@ -57,14 +58,6 @@ ew_scalars ew_values_of(ew_loops *loops, ew_stores stores) {
     return values;
 }
 
-ew_scalars ew_operands_of(ew_loops *loops, ew_scalars reductions) {
-    ew_scalars operands = {0};
-    EW_EACH (reduction, reductions)
-        for (int i = 0; i < (*reduction)->operand_count; i++)
-            EW_PUSH(loops->unit, operands, (*reduction)->operands[i]);
-    return operands;
-}
-
 const char *ew_stored_element(ew_loops *loops, const ew_store *store, const char *const *index) {
     ew_emitter *emitter = loops->emitter;
     if (!loops->part)
@@ -89,22 +82,15 @@ const char *ew_leaf_value(ew_loops *loops, const ew_scalar *leaf, const char *co
 
 void ew_write_stores(ew_loops *loops, ew_stores stores, const char *subscript) {
     ew_emitter *emitter = loops->emitter;
-    ew_scalars roots = ew_values_of(loops, stores), leaves = ew_leaves(emitter, roots);
-    EW_EACH (item, leaves) {
-        const ew_scalar *leaf = *item;
-        const char *value = ew_leaf_value(loops, leaf, loops->index, subscript);
-        /* One store may overwrite what the next is computed from. */
-        if (stores.count > 1 && leaf->kind == EW_SCALAR_LOAD) {
-            const char *name = ew_scalar_name(emitter, leaf);
-            ew_line(loops->out, "const %s %s = %s;", ew_type(emitter, leaf->dtype), name, value);
-            value = name;
-        }
-        emitter->provided[leaf->id] = value;
-    }
-    const char **values = ew_write_values(emitter, roots);
-    for (int i = 0; i < stores.count; i++)
-        ew_line(loops->out, "%s = %s;", ew_stored_element(loops, &stores.items[i], loops->index),
-                values[i]);
+    ew_scalars leaves = ew_leaves(emitter, ew_values_of(loops, stores));
+    EW_EACH(leaf, leaves)
+        emitter->provided[(*leaf)->id] = ew_leaf_value(loops, *leaf, loops->index, subscript);
+    ew_stage *narrowed = ew_duplicate(loops->unit, loops->stage, sizeof *narrowed);
+    narrowed->stores.items = stores.items;
+    narrowed->stores.count = stores.count;
+    emitter->stage = narrowed;
+    ew_write_element(emitter, loops->index, loops->part);
+    emitter->stage = loops->stage;
 }
 
 void ew_emit_cpu(ew_listing *listing, const char *name, const ew_stage *stage, ew_kernels *out) {

@@ -37,8 +37,6 @@ void ew_write_part_range(ew_loops *loops, const ew_sym *count, const char **firs
 /* The stores that run along the reduced axes, or the others. */
 ew_stores ew_select_stores(ew_loops *loops, bool every_element);
 ew_scalars ew_values_of(ew_loops *loops, ew_stores stores);
-/* What these reductions fold: each one's value, then its place if it keeps one. */
-ew_scalars ew_operands_of(ew_loops *loops, ew_scalars reductions);
 /* The element that a store assigns, in the current part. */
 const char *ew_stored_element(ew_loops *loops, const ew_store *store, const char *const *index);
 /* A leaf's value at `index`. `subscript` picks one of a reduction's totals, or is "". */
@@ -48,7 +46,6 @@ const char *ew_leaf_value(ew_loops *loops, const ew_scalar *leaf, const char *co
 void ew_write_stores(ew_loops *loops, ew_stores stores, const char *subscript);
 
 /* Totals come singly, where `width` is NULL, or in arrays of `capacity` with `width` in use. */
-bool ew_needs_levels(const ew_scalar *reduction);
 void ew_declare_total(ew_loops *loops, const ew_scalar *reduction, bool levels, int capacity,
                       const char *width);
 /* Folds one value, or each of `width`, into another. */

@@ -48,7 +48,7 @@ static const char *declare_operand(ew_loops *loops, ew_dtype dtype, const char *
 
 static void write_terms(ew_loops *loops, ew_scalars reductions) {
     ew_emitter *emitter = loops->emitter;
-    ew_scalars roots = ew_operands_of(loops, reductions), leaves = ew_leaves(emitter, roots);
+    ew_scalars roots = ew_folded_values(loops->emitter, reductions), leaves = ew_leaves(emitter, roots);
     EW_EACH (leaf, leaves)
         emitter->provided[(*leaf)->id] = ew_leaf_value(loops, *leaf, loops->index, "");
     const char **values = ew_write_values(emitter, roots);
@@ -67,7 +67,7 @@ static void write_pass(ew_loops *loops, int phase) {
     const ew_sym *terms = ew_reduced_count(unit, loops->stage);
     bool one_run = terms->kind == EW_SYM_CONSTANT && ew_within(unit, terms, 0, RUN);
     EW_EACH (reduction, reductions) {
-        bool levels = ew_needs_levels(*reduction) && !one_run;
+        bool levels = ew_is_float_sum(*reduction) && !one_run;
         ew_declare_total(loops, *reduction, levels, 0, NULL);
         if (levels)
             EW_PUSH(unit, sums, *reduction);
@@ -104,14 +104,14 @@ static int open_tasks(ew_loops *loops) {
     const ew_sym *tasks = by_row ? stage->extent[0] : ew_sym_int(unit, 1);
     loops->emitter->kernel.grid[0] = stage->parts ? ew_mul(unit, tasks, stage->parts) : tasks;
     const char *row = by_row ? ew_axis_variable(loops, "i", 0) : NULL;
-    const char *task = row && !stage->parts ? row : ew_loop_variable(loops, "task");
+    const char *task = row && !stage->parts ? row : "task";
     ew_open_loop(loops, task, "first", "last");
     loops->index[0] = row;
     loops->part = stage->parts ? task : NULL;
     if (row && stage->parts) {
         const char *rows = ew_extent(loops->emitter, 0);
         ew_declare_size(loops, row, ew_format(unit, "%s %% %s", task, rows));
-        loops->part = ew_declare_size(loops, ew_loop_variable(loops, "part"),
+        loops->part = ew_declare_size(loops, "part",
                                       ew_format(unit, "%s / %s", task, rows));
     }
     return by_row;

@@ -83,11 +83,11 @@ static void write_tree(ew_loops *loops, const ew_tile *tile, const ew_scalar *re
 
 static void write_pass(ew_loops *loops, ew_tile *tile, int phase) {
     ew_scalars reductions = ew_reductions(loops->emitter, phase);
-    ew_scalars operands = ew_operands_of(loops, reductions);
+    ew_scalars operands = ew_folded_values(loops->emitter, reductions);
     const char *width = ew_lane_count(loops, tile, tile->kept);
     const char *folded = ew_fresh_name(loops->emitter, "folded");
     EW_EACH (reduction, reductions)
-        ew_declare_total(loops, *reduction, ew_needs_levels(*reduction), tile->kept_capacity,
+        ew_declare_total(loops, *reduction, ew_is_float_sum(*reduction), tile->kept_capacity,
                          width);
     ew_line(loops->out, "long long %s = 0;", folded);
 
@@ -102,14 +102,14 @@ static void write_pass(ew_loops *loops, ew_tile *tile, int phase) {
         ew_total terms = {.value = *lanes++};
         terms.place = reduction->operand_count > 1 ? *lanes++ : NULL;
         write_tree(loops, tile, reduction, terms, width);
-        if (ew_needs_levels(reduction))
+        if (ew_is_float_sum(reduction))
             ew_write_carry(loops, reduction, terms.value, folded, width);
         else
             ew_write_folds(loops, reduction, loops->totals[reduction->id], terms, width);
     }
     close_reduced_tiles(loops);
     EW_EACH (reduction, reductions)
-        if (ew_needs_levels(*reduction))
+        if (ew_is_float_sum(*reduction))
             ew_write_collect(loops, *reduction, folded, width);
 }
 
@@ -117,12 +117,12 @@ static void open_tasks(ew_loops *loops, ew_tile *tile) {
     const ew_stage *stage = loops->stage;
     ew_unit *unit = loops->unit;
     const ew_sym *tiles = tile_count(loops, tile, 0, stage->kept);
-    const char *task = ew_loop_variable(loops, "task");
+    const char *task = "task";
     loops->emitter->kernel.grid[0] = stage->parts ? ew_mul(unit, tiles, stage->parts) : tiles;
     ew_open_loop(loops, task, "first", "last");
     if (stage->parts) {
         const char *each = ew_size(loops->emitter, tiles, "tasks_in_part");
-        loops->part = ew_declare_size(loops, ew_loop_variable(loops, "part"),
+        loops->part = ew_declare_size(loops, "part",
                                       ew_format(unit, "%s / %s", task, each));
         task = ew_format(unit, "%s %% %s", task, each);
     }

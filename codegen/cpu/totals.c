@@ -3,16 +3,11 @@
 
 enum { LEVELS = 48 }; /* enough for more terms than a machine can add */
 
-bool ew_needs_levels(const ew_scalar *reduction) {
-    char kind = ew_dtype_kind(reduction->dtype);
-    return reduction->op == EW_OP_ADD && (kind == 'f' || kind == 'c');
-}
-
 /* Returns the subscript for the statements up to close_lanes. */
 static const char *open_lanes(ew_loops *loops, const char *width) {
     if (!width)
         return "";
-    const char *lane = ew_loop_variable(loops, "lane");
+    const char *lane = "lane";
     ew_line(loops->out, "#pragma GCC ivdep");
     ew_open_loop(loops, lane, "0", width);
     return ew_format(loops->unit, "[%s]", lane);
