@@ -83,7 +83,7 @@ const char *ew_leaf_value(ew_loops *loops, const ew_scalar *leaf, const char *co
 void ew_write_stores(ew_loops *loops, ew_stores stores, const char *subscript) {
     ew_emitter *emitter = loops->emitter;
     ew_scalars leaves = ew_leaves(emitter, ew_values_of(loops, stores));
-    EW_EACH(leaf, leaves)
+    EW_EACH (leaf, leaves)
         emitter->provided[(*leaf)->id] = ew_leaf_value(loops, *leaf, loops->index, subscript);
     ew_stage *narrowed = ew_duplicate(loops->unit, loops->stage, sizeof *narrowed);
     narrowed->stores.items = stores.items;

@@ -48,7 +48,8 @@ static const char *declare_operand(ew_loops *loops, ew_dtype dtype, const char *
 
 static void write_terms(ew_loops *loops, ew_scalars reductions) {
     ew_emitter *emitter = loops->emitter;
-    ew_scalars roots = ew_folded_values(loops->emitter, reductions), leaves = ew_leaves(emitter, roots);
+    ew_scalars roots = ew_folded_values(loops->emitter, reductions),
+               leaves = ew_leaves(emitter, roots);
     EW_EACH (leaf, leaves)
         emitter->provided[(*leaf)->id] = ew_leaf_value(loops, *leaf, loops->index, "");
     const char **values = ew_write_values(emitter, roots);
@@ -111,8 +112,7 @@ static int open_tasks(ew_loops *loops) {
     if (row && stage->parts) {
         const char *rows = ew_extent(loops->emitter, 0);
         ew_declare_size(loops, row, ew_format(unit, "%s %% %s", task, rows));
-        loops->part = ew_declare_size(loops, "part",
-                                      ew_format(unit, "%s / %s", task, rows));
+        loops->part = ew_declare_size(loops, "part", ew_format(unit, "%s / %s", task, rows));
     }
     return by_row;
 }

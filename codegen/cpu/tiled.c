@@ -122,8 +122,7 @@ static void open_tasks(ew_loops *loops, ew_tile *tile) {
     ew_open_loop(loops, task, "first", "last");
     if (stage->parts) {
         const char *each = ew_size(loops->emitter, tiles, "tasks_in_part");
-        loops->part = ew_declare_size(loops, "part",
-                                      ew_format(unit, "%s / %s", task, each));
+        loops->part = ew_declare_size(loops, "part", ew_format(unit, "%s / %s", task, each));
         task = ew_format(unit, "%s %% %s", task, each);
     }
     write_corner(loops, tile, task, 0, stage->kept);
