@@ -20,7 +20,7 @@ typedef struct {
     ew_sliced_stage *sliced;
     ew_slice_shape shape;
     int64_t extents[EW_MOST_AXES];
-    int axes[EW_MOST_AXES]; /* the stage's axis for each of the slice's, which has none of 1 */
+    int axes[EW_MOST_AXES]; /* the stage's for each of the slice's, which drops those of 1 */
     ew_stage *slice;
     ew_buffers buffers; /* one for each window */
     int *window_of;     /* by use */
@@ -198,7 +198,8 @@ static void begin_slice(slicer *work) {
         bool is_short = work->shape.short_axes >> axis & 1;
         work->extents[axis] =
             is_short ? tiling->extent[axis] % tiling->tile[axis] : tiling->tile[axis];
-        if (work->extents[axis] == 1)
+        bool only_reduced = stage->phases && axis == stage->rank - 1 && slice->rank == slice->kept;
+        if (work->extents[axis] == 1 && !only_reduced)
             continue;
         slice->kept += axis < stage->kept;
         slice->extent[slice->rank] =
