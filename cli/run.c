@@ -153,6 +153,8 @@ void run_command(const Arguments *arguments) {
     options.progress = report_progress;
     Run run = {.program = load_program(arguments, &options)};
     run.result_count = ew_result_count(run.program);
+    if (run.result_count == 0) /* no kernel is chosen: this fails with the list of them */
+        infer_results(run.program, NULL);
     assign_destinations(&run, &arguments->outputs);
 
     int input_count = ew_input_count(run.program);
