@@ -1,4 +1,5 @@
 /* ewise explain: prints the stages of a compilation, or writes them as a page. */
+#include "cli/bindings.h"
 #include "cli/commands.h"
 #include "cli/files/output.h"
 #include "cli/program.h"

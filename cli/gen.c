@@ -1,4 +1,5 @@
 /* ewise gen: writes the generated header and source, or checks that they are current. */
+#include "cli/bindings.h"
 #include "cli/commands.h"
 #include "cli/files/input.h"
 #include "cli/files/output.h"

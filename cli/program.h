@@ -1,4 +1,4 @@
-/* The program that the command line names, and what it binds to the inputs. */
+/* The program that the command line names, its results, and where it runs. */
 #ifndef CLI_PROGRAM_H
 #define CLI_PROGRAM_H
 
@@ -7,8 +7,6 @@
 /* The path of the program's file, or NULL if it has none. */
 const char *program_path(const Arguments *arguments);
 ew_program *load_program(const Arguments *arguments, const ew_options *options);
-/* One binding for each input. Those that the command line leaves out are all zeros. */
-ew_binding *bind_inputs(const Arguments *arguments, const ew_program *program);
 /* The results' dtypes and shapes, with no data yet. */
 ew_value *infer_results(ew_program *program, const ew_value *inputs);
 /* Puts a result at `data`. An update's input is copied there, so that its file stays as it is. */

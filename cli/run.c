@@ -1,4 +1,5 @@
 /* ewise run: decides where each result goes, computes them, and writes or prints them. */
+#include "cli/bindings.h"
 #include "cli/commands.h"
 #include "cli/files/formats.h"
 #include "cli/memory.h"

@@ -2,6 +2,7 @@
 #include "cli/samples.h"
 
 #include "cli/array.h"
+#include "cli/bindings.h"
 #include "cli/memory.h"
 #include "cli/program.h"
 #include "cli/text.h"
@@ -54,8 +55,7 @@ static ew_value parse_type(const char *type) {
     if (starts_with(type, "size"))
         return ew_int(NAMED);
     char *rest = format_text("%s", type);
-    ew_value array; /* a cast of zero is a 0-d array of the dtype, under any of its names */
-    check(ew_constant(format_text("%s(0)", strsep(&rest, "[")), &array));
+    ew_value array = {.place = EW_HOST, .dtype = dtype_of_type(strsep(&rest, "["))};
     for (rest = strsep(&rest, "]"); rest && rest[strspn(rest, " ")]; array.rank++) {
         char *dimension = strsep(&rest, ","), *end;
         if (array.rank == EW_MAX_RANK)

@@ -115,13 +115,11 @@ def printable_arrays():
 
 @pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.3.0", reason="prints differently")
 def test_printing_is_numpys(cli):
-    for dtype in {array.dtype for array in printable_arrays()}:
-        for array in (a for a in printable_arrays() if a.dtype == dtype):
-            np.save("x.npy", array)
-            # A flat view of every shape shares one kernel.
-            header, text = cli("run", "x", "x=x.npy", "--device=cpu").stdout.split("\n", 1)
-            assert text == f"{array!s}\n"
-            assert header.endswith(str(list(array.shape))) == (array.ndim > 0)
+    for array in printable_arrays():
+        np.save("x.npy", array)
+        header, text = cli("run", "x", "x=x.npy", "--device=cpu").stdout.split("\n", 1)
+        assert text == f"{array!s}\n"
+        assert header.endswith(str(list(array.shape))) == (array.ndim > 0)
 
 
 def test_bf16_prints_its_shortest_digits(cli):

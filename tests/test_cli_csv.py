@@ -1,6 +1,7 @@
 """CSV and TSV files as people save them."""
 
 import io
+import shlex
 from fractions import Fraction
 
 import numpy as np
@@ -24,7 +25,7 @@ def run(cli):
 @pytest.fixture
 def check(run):
     def check_loaded(text, words, expected):
-        loaded = np.load(io.BytesIO(run(text, *words.split(), "-o", "-.npy").stdout))
+        loaded = np.load(io.BytesIO(run(text, *shlex.split(words), "-o", "-.npy").stdout))
         np.testing.assert_array_equal(loaded, expected, strict=True)
 
     return check_loaded
@@ -82,6 +83,11 @@ def test_columns_by_header_or_number(check):
     check("1,2\n3,4\n", "x x=-.csv:2", np.array([2, 4]))
     check("name,a\nb,2\nc,3\n", "x x=-.csv:2", np.array([2, 3]))
     check("x,y\n", "x -i -.csv", np.zeros(0))
+
+
+def test_columns_take_a_declared_float_dtype(run, check):
+    check("x\n0.1\n2\n", "'kernel k(x: f32[n]) { x *= 2 }' -i -.csv", np.float32([0.2, 4]))
+    assert b"declared" in run("1.5", "kernel k(x: i32[n]) { x *= 2 }", "x=-.csv", status=1).stderr
 
 
 def test_decimal_option_settles_doubt(check):
