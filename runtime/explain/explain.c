@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     ew_explain_stage stage;
     const char *name, *title, *lesson;
-    const char *landmark; /* the tour shows the text from the line that has this */
+    const char *landmark; /* the tour starts at the line with this; NULL is the first kernel */
     int lines;
 } tour_stop;
 
@@ -39,8 +39,8 @@ static const tour_stop stops[] = {
      "int " HOST_FUNCTION "(", 24},
     {EW_STAGE_PTX, "ptx", "PTX",
      "The CUDA compiler's output: assembly for an ideal GPU with endless registers.", ".entry", 30},
-    {EW_STAGE_SASS, "sass", "SASS", "ptxas turns PTX into the instructions of one real GPU.",
-     "/*0000*/", 20},
+    {EW_STAGE_SASS, "sass", "SASS", "ptxas turns PTX into the instructions of one real GPU.", NULL,
+     20},
 };
 
 static void insist(ew_unit *unit, ew_status status) {
@@ -138,10 +138,16 @@ static const char *excerpt_start(const char *text, const char *landmark) {
     return at ? at : text;
 }
 
-static void write_excerpt(ew_writer *out, const char *text, const tour_stop *stop) {
-    const char *start = excerpt_start(text, stop->landmark), *line = start;
+/* It stops early at the end of a function. */
+static void write_excerpt(ew_writer *out, const request *job, const tour_stop *stop) {
+    const char *text = job->text, *landmark = stop->landmark;
+    if (!landmark)
+        landmark = job->variant.kernels.count
+                       ? ew_format(out->unit, ".text.%s:", job->variant.kernels.items->name)
+                       : "";
+    const char *start = excerpt_start(text, landmark), *line = start;
     for (int shown = 0; *line && shown < stop->lines; line = next_line(line)) {
-        shown += *line != '\n';
+        shown = *line == '}' ? stop->lines : shown + (*line != '\n');
         if (*line != '\n' || stop->stage == EW_STAGE_PLAN)
             ew_line(out, "%.*s", (int)strcspn(line, "\n"), line);
     }
@@ -162,7 +168,7 @@ static void write_tour(ew_writer *out, request *job) {
         if (status)
             ew_line(&body, "Not shown: %s", ew_error());
         else
-            write_excerpt(&body, job->text, &stops[i]);
+            write_excerpt(&body, job, &stops[i]);
         body.depth--;
     }
     ew_line(out, "%s", ew_assumptions(&job->study));

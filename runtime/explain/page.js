@@ -69,6 +69,7 @@ function sassLines(text, cuda) {
       lines.push(compiledLine(`  ${instruction[1]}`, chain, cuda));
       collecting = false;
     } else if (/^\S+:$/.test(line) && !line.startsWith(".text")) {
+      if (!line.startsWith(".L")) chain = [];
       lines.push({ text: line, cudaLines: [] });
     }
   }
@@ -139,10 +140,14 @@ function showPane(name, lines, error) {
   lines.forEach((line, index) => {
     line.kind = /^\s*(\/\/|\/\*|\* )/.test(line.text) ? "line comment" : "line";
     line.element = Object.assign(make("div", line.kind, line.text), { id: `${name}-${index}` });
+    line.element.style.setProperty("--indent", `${line.text.search(/\S|$/) + 4}ch`);
     line.element.setAttribute("role", "option");
     line.element.onmouseenter = () => pointAtLine(name, line);
     pane.append(line.element);
   });
+  // Helper functions may come before the first kernel.
+  const kernel = lines.find((line) => /__global__|\.entry|^[^._]\w*:$/.test(line.text));
+  pane.scrollTop = kernel?.element.offsetTop ?? 0;
   stepThrough(pane, () => lines, (line) => {
     pointAtLine(name, line);
     reveal(pane, line.element);

@@ -8,6 +8,7 @@
 
 /* Roughly what a data-centre GPU can issue while its memory delivers one byte. */
 enum { INSTRUCTIONS_PER_BYTE = 10 };
+enum { TEXT_WIDTH = 80 };
 
 /* How one stage reads, or writes, one buffer. */
 typedef struct {
@@ -102,15 +103,16 @@ static const ew_sym *bytes_of(ew_unit *unit, const use *what) {
 }
 
 /* The axis along which neighbouring threads stand, or -1. */
-static int thread_axis(ew_unit *unit, const ew_variant *variant, const ew_stage *stage) {
-    bool shares_rows =
-        stage->phases && variant->listing->schedule == EW_TUNED && !ew_reduces_columns(unit, stage);
+static int thread_axis(ew_unit *unit, const ew_variant *variant, const ew_kernel *kernel) {
+    const ew_stage *stage = kernel->stage;
+    bool shares_rows = stage->phases && variant->listing->schedule == EW_TUNED &&
+                       !ew_reduces_columns(unit, stage) && !ew_is(unit, kernel->block[0], 1);
     return (shares_rows ? stage->rank : stage->kept) - 1;
 }
 
 static const char *pattern_text(ew_unit *unit, const ew_variant *variant, const ew_kernel *kernel,
                                 const use *what) {
-    int axis = thread_axis(unit, variant, kernel->stage);
+    int axis = thread_axis(unit, variant, kernel);
     int64_t stride = 0;
     if (what->gathered)
         return "looked up: the indexes decide the order";
@@ -124,7 +126,7 @@ static const char *pattern_text(ew_unit *unit, const ew_variant *variant, const 
         return "coalesced: neighbouring threads take neighbouring addresses";
     if (known && llabs(stride) <= what->places)
         return "interleaved: together, neighbouring threads use every byte";
-    if (strstr(kernel->schedule, "tile") && kernel->shared_bytes)
+    if (!strcmp(kernel->schedule, "Transposed"))
         return "coalesced, by way of a tile in shared memory";
     return ew_format(unit, "strided, not coalesced: neighbours are %s elements apart",
                      count_text(unit, what->access->stride[axis]));
@@ -148,24 +150,36 @@ static const char *shape_text(ew_unit *unit, const ew_sym *const *extents, int c
     return count ? ew_join(unit, items, " x ") : "1";
 }
 
-static const char *launch_text(ew_unit *unit, const ew_sym *const size[2]) {
-    return shape_text(unit, size, ew_is(unit, size[1], 1) ? 1 : 2);
+static const char *launch_text(ew_unit *unit, const ew_sym *const size[2], const char *noun) {
+    bool flat = ew_is(unit, size[1], 1);
+    return ew_format(unit, "%s %s%s", shape_text(unit, size, flat ? 1 : 2), noun,
+                     flat && ew_is(unit, size[0], 1) ? "" : "s");
+}
+
+static void write_wrapped(ew_writer *out, const char *label, const char *text) {
+    for (; *text; label = "") {
+        size_t length = strnlen(text, TEXT_WIDTH);
+        const char *space = text[length] ? memrchr(text, ' ', length) : NULL;
+        length = space ? (size_t)(space - text) : length;
+        ew_line(out, "%-10s %.*s", label, (int)length, text);
+        text += length + (space != NULL);
+    }
 }
 
 static void write_kernel(ew_writer *out, const ew_variant *variant, const ew_kernel *kernel) {
     ew_unit *unit = out->unit;
     const ew_stage *stage = kernel->stage;
-    ew_line(out, "\nKernel %s", kernel->name);
+    ew_line(out, "\nLaunch %d: %s", (int)(kernel - variant->kernels.items) + 1, kernel->name);
     out->depth++;
     if (!kernel->when->known)
         ew_line(out, "when       %s", ew_sym_text(unit, kernel->when));
-    ew_line(out, "schedule   %s: %s", kernel->schedule, kernel->reason);
+    write_wrapped(out, "schedule", ew_format(unit, "%s: %s", kernel->schedule, kernel->reason));
     ew_print(out, "elements   %s", shape_text(unit, stage->extent, stage->kept));
     if (stage->phases)
         ew_print(out, ", each a reduction over %s",
                  shape_text(unit, stage->extent + stage->kept, stage->rank - stage->kept));
-    ew_line(out, "\ngrid       %s blocks", launch_text(unit, kernel->grid));
-    ew_line(out, "block      %s threads", launch_text(unit, kernel->block));
+    ew_line(out, "\ngrid       %s", launch_text(unit, kernel->grid, "block"));
+    ew_line(out, "block      %s", launch_text(unit, kernel->block, "thread"));
     uses list = uses_of(unit, stage);
     EW_EACH (what, list)
         ew_line(out, "%-10s %s, %s, %s", what->written ? "writes" : "reads",
@@ -252,7 +266,7 @@ static void write_traffic(ew_writer *out, const ew_plan *plan) {
     ew_line(out, "Memory traffic");
     out->depth++;
     write_passes(out, "fused", fused);
-    if (unfused.passes) {
+    if (unfused.passes > 1) {
         write_passes(out, "\nunfused   ", unfused);
         if (known)
             ew_print(out, ", one for each operation: %s times as much",
@@ -260,7 +274,7 @@ static void write_traffic(ew_writer *out, const ew_plan *plan) {
     }
     ew_put(out, "\n");
     if (known)
-        ew_line(out, "intensity  %s operations a byte, or about %s instructions: %s the limit",
+        ew_line(out, "intensity  %s operations a byte (about %s instructions): %s the limit",
                 ratio_text(unit, operations, bytes), ratio_text(unit, instructions, bytes),
                 instructions / bytes < INSTRUCTIONS_PER_BYTE ? "memory is" : "arithmetic may be");
     out->depth--;

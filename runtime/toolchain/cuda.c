@@ -7,16 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { QUICK_SOURCE_BYTES = 2000 };
-
-/* One short kernel that only streams through memory leaves the optimiser nothing to win, and
- * compiles in little over half the time without it. */
-static bool is_quick(const char *source) {
-    const char *kernel = strstr(source, "__global__");
-    return strlen(source) <= QUICK_SOURCE_BYTES && kernel && !strstr(kernel + 1, "__global__") &&
-           !strstr(source, "__shared__") && !strstr(source, "__shfl");
-}
-
 ew_cuda_flags ew_flags_for(const ew_cuda_job *job) {
     ew_cuda_flags flags = {0};
     flags.items[flags.count++] = job->fast_math ? "--use_fast_math" : "--fmad=false";
@@ -38,13 +28,12 @@ static ew_cuda_job job_for(const char *source, int arch, ew_cuda_product product
     return (ew_cuda_job){.source = source,
                          .arch = arch,
                          .product = product,
-                         .fast_math = options && options->fast_math,
-                         .quick = product != EW_PTX && is_quick(source)};
+                         .fast_math = options && options->fast_math};
 }
 
 static ew_key key_of(const ew_cuda_job *job) {
     ew_key key = {0};
-    int settings[] = {job->arch, (int)job->product, job->quick};
+    int settings[] = {job->arch, (int)job->product};
     ew_key_add_text(&key, EW_VERSION);
     ew_key_add_text(&key, job->source);
     ew_key_add(&key, settings, sizeof settings);

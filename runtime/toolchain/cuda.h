@@ -10,7 +10,6 @@ typedef struct {
     int arch;
     ew_cuda_product product;
     bool fast_math;
-    bool quick;   /* spend less time optimising */
     bool inspect; /* make the PTX and the log as well as the cubin */
     bool lines;
 } ew_cuda_job;

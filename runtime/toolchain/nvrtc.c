@@ -141,8 +141,6 @@ static ew_cuda_flags flags_for(const library *nvrtc, const ew_cuda_job *job, con
         /* Else it opens the driver for a cache of its own, and raises the process's stack limit. */
         flags.items[flags.count++] = "--no-cache";
         flags.items[flags.count++] = "--modify-stack-limit=false";
-        if (job->quick)
-            flags.items[flags.count++] = "-Ofc=min";
     }
     return flags;
 }
