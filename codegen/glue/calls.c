@@ -104,6 +104,7 @@ const char *ew_bytes(ew_body *body, const ew_sym *count, ew_dtype dtype) {
     ew_unit *unit = body->unit;
     if (ew_dtype_kind(dtype) == 'c')
         count = ew_mul(unit, count, ew_sym_int(unit, 2));
+    ew_note_size(body, count);
     if (ew_dtype_size(dtype) == 1)
         return ew_host_text(body, count);
     const char *size = ew_format(unit, "sizeof(%s)", ew_host_type(dtype));
@@ -138,11 +139,9 @@ static const char *pointer_text(ew_steps *steps, const ew_parameter *parameter) 
     }
     if (!moved)
         return ew_format(unit, "&%s", text);
+    const ew_sym *size = ew_sym_int(unit, (int64_t)ew_dtype_size(buffer->dtype));
     return ew_format(unit, "&(const char *){(const char *)%s + %s}", text,
-                     ew_bytes(body,
-                              ew_mul(unit, parameter->offset,
-                                     ew_sym_int(unit, (int64_t)ew_dtype_size(buffer->dtype))),
-                              EW_U8));
+                     ew_host_factor(body, ew_mul(unit, size, parameter->offset)));
 }
 
 static const char *number_text(ew_steps *steps, const ew_parameter *parameter) {
@@ -280,8 +279,13 @@ void ew_write_launches(ew_steps *steps, bool on_stream) {
         ew_operate(steps, EW_NEW_FLAG, EW_WORDS(unit, ew_format(unit, "&%s", flag)));
         EW_PUSH(unit, borrowed, flag);
     }
-    EW_EACH (kernel, body->routine->kernels)
+    /* A lone launch needs no paragraph of its own. */
+    const char *gap = body->routine->kernels.count > 1 ? "\n" : "";
+    EW_EACH (kernel, body->routine->kernels) {
+        ew_put(&body->text, gap);
         write_launch(steps, kernel, on_stream);
+    }
+    ew_put(&body->text, gap);
     if (flag)
         ew_operate(steps, EW_READ_FLAG, EW_WORDS(unit, flag));
     EW_EACH (memory, borrowed)

@@ -2,6 +2,7 @@
  * come in such an order that none can overflow. */
 #include "codegen/glue/internal.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Bits that a checked size, and any other checked integer, can have. */
@@ -39,7 +40,7 @@ static int note_bits(checker *check, const ew_sym *sym, int bits) {
 
 static int literal_bits(const ew_sym *sym) {
     int bits = 0;
-    for (__extension__ __int128 rest = sym->value.integer; rest; rest /= 2)
+    for (ew_number rest = sym->value; rest.integer; rest.integer /= 2)
         bits++;
     return bits;
 }
@@ -54,7 +55,7 @@ static int result_bits(ew_op op, const int *bits) {
     return most + (op == EW_OP_ADD || op == EW_OP_SUBTRACT);
 }
 
-/* Where Python would raise an error for the last operand. */
+/* Where Python would raise an error. */
 static void check_domain(checker *check, const ew_sym *sym) {
     ew_unit *unit = check->unit;
     ew_op op = sym->op;
@@ -66,10 +67,7 @@ static void check_domain(checker *check, const ew_sym *sym) {
              (is_power && sym->type == EW_WEAK_INT))
         require(check, ew_le(unit, zero, last), "BAD_NUMBER");
     else if (is_power && sym->type == EW_WEAK_FLOAT)
-        require(check,
-                ew_not(unit,
-                       ew_and(unit, ew_lt(unit, last, zero), ew_eq(unit, sym->operands[0], zero))),
-                "BAD_NUMBER");
+        refuse(check, ew_format(unit, "isinf(%s)", ew_host_text(check->body, sym)), "BAD_NUMBER");
 }
 
 /* Checks the arithmetic behind a value, and returns how many bits it can have if it is whole. */
@@ -106,9 +104,7 @@ static void check_product(checker *check, const ew_sym *const *factors, int coun
     ew_strings texts = {0};
     for (int i = 0; i < count; i++)
         if (!ew_is(unit, factors[i], 1))
-            EW_PUSH(unit, texts,
-                    ew_format(unit, factors[i]->kind == EW_SYM_OP ? "(%s)" : "%s",
-                              ew_host_text(check->body, factors[i])));
+            EW_PUSH(unit, texts, ew_host_operand(check->body, factors[i]));
     refuse(check, ew_format(unit, "(double)%s > EW_MOST_ELEMENTS", ew_join(unit, texts, " * ")),
            "BAD_SIZE");
     note_bits(check, product, SIZE_BITS);
@@ -117,7 +113,10 @@ static void check_product(checker *check, const ew_sym *const *factors, int coun
 static void check_dimensions(checker *check) {
     ew_strings conditions = {0};
     EW_EACH (argument, check->body->routine->arguments)
-        if (argument->kind == EW_ARGUMENT_DIMENSION) {
+        if (argument->kind == EW_ARGUMENT_NUMBER &&
+            ew_dtype_size(argument->dtype) < sizeof(int64_t)) {
+            note_bits(check, argument->sym, 8 * (int)ew_dtype_size(argument->dtype));
+        } else if (argument->kind == EW_ARGUMENT_DIMENSION) {
             EW_PUSH(check->unit, conditions,
                     ew_format(check->unit, "%s > EW_MOST_ELEMENTS", argument->name));
             note_bits(check, argument->sym, SIZE_BITS);
@@ -140,10 +139,11 @@ static void check_shapes(checker *check) {
     EW_EACH (array, routine->arguments)
         if (array->kind == EW_ARGUMENT_ARRAY && array->input >= 0)
             check_product(check, array->buffer->shape, array->buffer->rank);
-    ew_requirements requirements = ew_unit_requirements(check->unit);
-    EW_EACH (requirement, requirements) {
-        check_arithmetic(check, requirement->condition);
-        require(check, requirement->condition, "BAD_SIZE");
+    EW_EACH (requirement, routine->requirements)
+        ew_expect(check->body, *requirement, NULL);
+    EW_EACH (requirement, routine->requirements) {
+        check_arithmetic(check, *requirement);
+        require(check, *requirement, "BAD_SIZE");
     }
     EW_EACH (node, routine->plan->graph->nodes) {
         for (int axis = 0; axis < (*node)->rank; axis++)
@@ -168,18 +168,16 @@ static void check_pitches(checker *check) {
     }
 }
 
-static void check_integer_range(checker *check, const ew_sym *number, ew_dtype dtype, int bits) {
+static void check_integer_range(checker *check, const ew_sym *number, ew_dtype dtype) {
     ew_unit *unit = check->unit;
     bool is_signed = ew_dtype_kind(dtype) == 'i';
-    int room = 8 * (int)ew_dtype_size(dtype) - is_signed;
-    __extension__ __int128 end = (__int128)1 << room;
-    const ew_sym *above = ew_sym_number(unit, (ew_number){EW_WEAK_INT, .integer = end});
+    double end = ldexp(1, 8 * (int)ew_dtype_size(dtype) - is_signed);
+    const ew_sym *above = ew_sym_number(unit, (ew_number){EW_WEAK_FLOAT, .real = end});
     const ew_sym *below =
-        ew_sym_number(unit, (ew_number){EW_WEAK_INT, .integer = is_signed ? -end - 1 : -1});
-    if (number->type == EW_WEAK_FLOAT || bits > room || !is_signed)
-        require(check, ew_lt(unit, below, number), "BAD_NUMBER");
-    if (number->type == EW_WEAK_FLOAT || bits > room)
-        require(check, ew_lt(unit, number, above), "BAD_NUMBER");
+        ew_sym_number(unit, (ew_number){EW_WEAK_FLOAT, .real = is_signed ? -end - 1 : -1});
+    require(check, ew_lt(unit, below, number), "BAD_NUMBER");
+
+    require(check, ew_lt(unit, number, above), "BAD_NUMBER");
 }
 
 /* A finite number must stay finite. */
@@ -187,8 +185,8 @@ static void check_float_range(checker *check, const ew_sym *number, ew_dtype dty
     const char *limit = dtype == EW_F16    ? "65520"
                         : dtype == EW_BF16 ? "0x1.ffp127"
                                            : "0x1.ffffffp127";
-    if (ew_dtype_size(dtype) / (ew_dtype_kind(dtype) == 'c' ? 2 : 1) == sizeof(double) ||
-        (number->type == EW_WEAK_INT && dtype != EW_F16) || number->type == EW_WEAK_COMPLEX)
+    if (ew_part_dtype(dtype) == EW_F64 || (number->type == EW_WEAK_INT && dtype != EW_F16) ||
+        number->type == EW_WEAK_COMPLEX)
         return;
     const char *value = ew_host_value(check->body, number, EW_F64);
     refuse(check, ew_format(check->unit, "ew_overflows(%s, %s)", value, limit), "BAD_NUMBER");
@@ -202,12 +200,14 @@ static void check_number(checker *check, const ew_scalar *scalar) {
         if (argument->sym == number && argument->kind == EW_ARGUMENT_NUMBER &&
             argument->dtype == scalar->dtype)
             return;
-    int bits = check_arithmetic(check, number);
+    check_arithmetic(check, number);
     char kind = ew_dtype_kind(scalar->dtype);
-    if (number->type == EW_WEAK_BOOL || kind == 'b')
+    /* That an unknown integer fits is one of the requirements. */
+    if (number->type == EW_WEAK_BOOL || kind == 'b' ||
+        (number->type == EW_WEAK_INT && !number->known))
         return;
     if (kind == 'i' || kind == 'u')
-        check_integer_range(check, number, scalar->dtype, bits);
+        check_integer_range(check, number, scalar->dtype);
     else
         check_float_range(check, number, scalar->dtype);
 }
@@ -234,17 +234,50 @@ void ew_write_check(ew_routine *routine) {
     EW_EACH (stage, routine->plan->stages)
         EW_EACH (scalar, (*stage)->scalars)
             check_number(&check, *scalar);
+    /* <<<>>> would cut a longer grid down to 32 bits. */
+    for (int i = 0; ew_is_textbook(routine->glue) && i < routine->kernels.count; i++)
+        require(
+            &check,
+            ew_le(check.unit, routine->kernels.items[i].grid[0], ew_sym_int(check.unit, INT32_MAX)),
+            "BAD_SIZE");
     if (check.body->text.length)
         write_function(routine, ew_text(&check.body->text));
 }
 
-void ew_write_shape(const ew_routine *routine, ew_body *body) {
+void ew_write_shape_checks(ew_body *body) {
     checker check = {.body = body, .unit = body->unit};
     check_dimensions(&check);
     check_shapes(&check);
-    EW_EACH (array, routine->arguments)
-        for (int axis = 0; array->shape_name && axis < array->buffer->rank; axis++)
-            ew_line(&body->text, "%s[%d] = %s;", array->shape_name, axis,
-                    ew_host_text(body, array->buffer->shape[axis]));
-    ew_line(&body->text, "return 0;");
+}
+
+/* Whether the condition says that `dimension` is at least some constant. */
+static bool is_lower_bound(ew_unit *unit, const ew_sym *condition, const ew_sym *dimension,
+                           int64_t *least) {
+    if (condition->kind != EW_SYM_OP ||
+        (condition->op != EW_OP_LESS && condition->op != EW_OP_LESS_EQUAL))
+        return false;
+    const ew_sym *margin = ew_sub(unit, condition->operands[1], condition->operands[0]);
+    const ew_sym *bound = ew_sub(unit, dimension, margin);
+    bound = ew_add(unit, bound, ew_sym_int(unit, condition->op == EW_OP_LESS));
+    return bound->type == EW_WEAK_INT && ew_known(unit, bound, least);
+}
+
+void ew_list_requirements(ew_routine *routine) {
+    ew_unit *unit = routine->glue->unit;
+    ew_requirements all = ew_unit_requirements(unit);
+    bool *covered = EW_NEW(unit, bool, all.count);
+    EW_EACH (dimension, routine->plan->graph->dimensions) {
+        int64_t highest = 0, least = 0;
+        for (int i = 0; i < all.count; i++)
+            if (is_lower_bound(unit, all.items[i].condition, *dimension, &least)) {
+                covered[i] = true;
+                highest = least > highest ? least : highest;
+            }
+        if (highest)
+            EW_PUSH(unit, routine->requirements,
+                    ew_le(unit, ew_sym_int(unit, highest), *dimension));
+    }
+    for (int i = 0; i < all.count; i++)
+        if (!covered[i])
+            EW_PUSH(unit, routine->requirements, all.items[i].condition);
 }

@@ -18,6 +18,14 @@ typedef struct {
 
 static function begin(const ew_routine *routine) {
     ew_body *body = ew_body_create(routine);
+    EACH_ARRAY(array, routine) {
+        ew_note_shape(body, array->buffer->shape, array->buffer->rank);
+    }
+    EW_EACH (kernel, routine->kernels) {
+        const ew_stage *stage = kernel->stage;
+        ew_note_shape(body, stage->extent, stage->kept);
+        ew_note_shape(body, stage->extent + stage->kept, stage->rank - stage->kept);
+    }
     return (function){routine, body->unit, body, {.body = body}, {0}};
 }
 
@@ -55,7 +63,8 @@ static void write_entry(function *made) {
 }
 
 /* Elements from an array's first to its last, with the gaps of a pitched one. */
-static const ew_sym *reach(ew_unit *unit, const ew_argument *array) {
+static const ew_sym *reach(const function *made, const ew_argument *array) {
+    ew_unit *unit = made->unit;
     const ew_buffer *buffer = array->buffer;
     const ew_sym *one = ew_sym_int(unit, 1), *zero = ew_sym_int(unit, 0);
     const ew_sym *count = ew_product(unit, buffer->shape, buffer->rank);
@@ -65,12 +74,13 @@ static const ew_sym *reach(ew_unit *unit, const ew_argument *array) {
     for (int axis = 0; axis < array->axis; axis++)
         total = ew_add(unit, total,
                        ew_mul(unit, ew_sub(unit, buffer->shape[axis], one), buffer->strides[axis]));
+    ew_note_size(made->body, total);
     return ew_where(unit, ew_lt(unit, zero, count), total, zero);
 }
 
 static bool has_one_size(const function *made, const ew_argument *like) {
     EACH_ARRAY(array, made->routine) {
-        if (reach(made->unit, array) != reach(made->unit, like) ||
+        if (reach(made, array) != reach(made, like) ||
             ew_dtype_size(array->dtype) != ew_dtype_size(like->dtype))
             return false;
     }
@@ -79,7 +89,7 @@ static bool has_one_size(const function *made, const ew_argument *like) {
 
 /* A local for the array's size, shared among arrays of one size. */
 static const char *size_of(function *made, const ew_argument *array) {
-    const char *text = ew_bytes(made->body, reach(made->unit, array), array->dtype);
+    const char *text = ew_bytes(made->body, reach(made, array), array->dtype);
     if (!text[strspn(text, EW_WORD_CHARACTERS)] || !strncmp(text, "sizeof", strlen("sizeof")))
         return text;
     void **name = ew_map_slot(made->unit, &made->sizes, text, strlen(text));
@@ -292,13 +302,32 @@ static void write_host_function(const ew_routine *routine) {
     finish(&made, "", ew_declare_all(routine, false));
 }
 
-void ew_write_functions(const ew_routine *routine) {
-    ew_strings shape_parameters = ew_declare_shape(routine);
-    if (shape_parameters.count) {
-        function made = begin(routine);
-        ew_write_shape(routine, made.body);
-        finish(&made, "_shape", shape_parameters);
+static void write_shape_function(const ew_routine *routine) {
+    ew_strings parameters = ew_declare_shape(routine);
+    if (!parameters.count)
+        return;
+    function made = begin(routine);
+    bool shares_check = true;
+    EW_EACH (argument, routine->arguments)
+        EW_EACH (name, routine->checked)
+            shares_check &= *name != argument->name || ew_sets_shapes(routine, argument);
+    if (shares_check) {
+        write_entry(&made);
+    } else {
+        made.body = ew_body_create(routine);
+        ew_write_shape_checks(made.body);
     }
+    EACH_ARRAY(array, routine) {
+        for (int axis = 0; array->shape_name && axis < array->buffer->rank; axis++)
+            ew_line(&made.body->text, "%s[%d] = %s;", array->shape_name, axis,
+                    ew_host_text(made.body, array->buffer->shape[axis]));
+    }
+    ew_line(&made.body->text, "return %s;", shares_check ? "status" : "0");
+    finish(&made, "_shape", parameters);
+}
+
+void ew_write_functions(const ew_routine *routine) {
+    write_shape_function(routine);
     write_device_function(routine);
     write_host_function(routine);
 }

@@ -65,8 +65,8 @@ ew_glue *ew_glue_create(ew_unit *unit, const ew_options *options, const ew_gener
                                              : EW_DIALECT_CUDA,
                                       options);
     glue->listing->internal = nvcc;
-    glue->host_prelude =
-        cpu ? glue->listing->prelude : ew_prelude_create(unit, EW_DIALECT_C, false);
+    /* nvcc takes none of the pragmas that a strict C prelude has. */
+    glue->host_prelude = cpu ? glue->listing->prelude : ew_prelude_create(unit, EW_DIALECT_C, nvcc);
     return glue;
 }
 
@@ -78,7 +78,7 @@ static const char *name_routine(ew_glue *glue, const ew_graph *graph) {
     if (!is_identifier(name))
         ew_fail(unit, EW_ERROR_NAME, span, "a generated function needs an ASCII name, not '%s'",
                 name);
-    if (ew_is_reserved(name) || glue->is_owned(name) || !strcmp(name, "main"))
+    if (ew_is_reserved(name) || glue->is_owned(name))
         ew_fail_hint(unit, EW_ERROR_NAME, span, "rename it, or add a prefix: --prefix my_",
                      "C, C++, CUDA or their libraries already use the name '%s'", name);
     static const char *const suffixes[] = {"", "_device", "_shape", "_check", "_kernel"};
@@ -94,6 +94,7 @@ void ew_glue_add(ew_glue *glue, const ew_plan *plan) {
     EW_EACH (kernel, routine.kernels)
         EW_PUSH(glue->unit, glue->kernel_names, kernel->name);
     ew_list_arguments(&routine);
+    ew_list_requirements(&routine);
     ew_write_declarations(&routine);
     ew_write_check(&routine);
     ew_write_functions(&routine);
@@ -166,12 +167,13 @@ static ew_strings adapter_files(const ew_glue *glue) {
 }
 
 /* Includes each header that the glue uses and the kernels have not. */
-static void write_includes(ew_writer *out, const char *glue_text, const char *preludes) {
+static void write_includes(ew_writer *out, ew_mode mode, const char *glue_text,
+                           const char *preludes) {
     static const struct {
         const char *header, *signs[3];
     } headers[] = {
         {"cuda.h", {"nvrtcProgram"}},  {"cuda_runtime.h", {"cudaError_t"}},
-        {"dlfcn.h", {"dlopen"}},       {"math.h", {"fabs"}},
+        {"dlfcn.h", {"dlopen"}},       {"math.h", {"fabs", "isinf"}},
         {"nvrtc.h", {"nvrtcProgram"}}, {"pthread.h", {"pthread_mutex_t"}},
         {"stdbool.h", {"bool"}},       {"stdint.h", {"SIZE_MAX", "uintptr_t", "INT32_MAX"}},
         {"stdio.h", {"snprintf"}},     {"stdlib.h", {"free"}},
@@ -182,7 +184,8 @@ static void write_includes(ew_writer *out, const char *glue_text, const char *pr
         bool used = false;
         for (int k = 0; k < EW_COUNT(headers[i].signs) && headers[i].signs[k]; k++)
             used |= ew_mentions(glue_text, headers[i].signs[k]);
-        if (used && !strstr(preludes, line))
+        bool built_in = mode == EW_MODE_NVCC && !strcmp(headers[i].header, "stdbool.h");
+        if (used && !built_in && !strstr(preludes, line))
             ew_put(out, line);
     }
 }
@@ -210,7 +213,8 @@ const char *ew_glue_source(ew_glue *glue, const char *ptx) {
     ew_line(&out, EW_GENERATED_MARK " from this program. %s\n *", builds[glue->mode]);
     ew_write_quoted(&out, unit->source.text, strlen(unit->source.text));
     ew_line(&out, " */\n#include \"%s.h\"\n", glue->name);
-    write_includes(&out, ew_format(unit, "%s%s", pieces, definitions), ew_text(&arithmetic));
+    write_includes(&out, glue->mode, ew_format(unit, "%s%s", pieces, definitions),
+                   ew_text(&arithmetic));
     ew_print(&out, "%s%s%s", ew_text(&arithmetic), pieces, definitions);
     return ew_tidy(unit, ew_text(&out));
 }

@@ -7,12 +7,12 @@
 static const struct {
     const char *name, *message;
 } STATUSES[] = {
-    {"BAD_SIZE", "a size or a pitch is not what the kernel requires"},
-    {"BAD_NUMBER", "arithmetic on the sizes fails, or its result does not fit its type"},
+    {"BAD_SIZE", "a size or a pitch is out of range"},
+    {"BAD_NUMBER", "a number computed from the sizes is out of range"},
     {"BAD_INDEX", "an index is out of range"},
-    {"OVERLAP", "arrays overlap in a way that the kernel cannot take"},
+    {"OVERLAP", "a result overlaps another array"},
     {"NO_MEMORY", "out of host memory"},
-    {"NO_GPU", "no CUDA 12 driver, or the code was generated for the CPU"},
+    {"NO_GPU", "no CUDA driver, or code for the CPU only"},
     {"NO_KERNELS", "NVRTC could not compile the kernels"},
 };
 
@@ -38,9 +38,11 @@ static void describe(ew_writer *out, const ew_routine *routine) {
         if (array->kind == EW_ARGUMENT_ARRAY)
             ew_line(out, " * %s %s: %s%s", role_of(array), array->name,
                     type_text(unit, array->buffer), array->axis ? ", pitched" : "");
-    ew_requirements requirements = ew_unit_requirements(unit);
-    EW_EACH (requirement, requirements)
-        ew_line(out, " * needs   %s", ew_sym_text(unit, requirement->condition));
+    ew_strings needs = {0};
+    EW_EACH (requirement, routine->requirements)
+        EW_PUSH(unit, needs, ew_sym_text(unit, *requirement));
+    if (needs.count)
+        ew_line(out, " * needs   %s", ew_join(unit, needs, ", "));
     if (routine->plan->fault)
         ew_line(out, " *\n * %s_device waits for the stream, to report an index out of range.",
                 routine->name);
@@ -66,7 +68,9 @@ void ew_write_strerror(ew_glue *glue) {
         ew_line(out, "case %s%s: return \"%s\";", glue->status, STATUSES[i].name,
                 STATUSES[i].message);
     ew_line(out, "default: return %s;\n}",
-            glue->mode == EW_MODE_CPU ? "\"unknown error\"" : "ew_describe(status)");
+            glue->mode == EW_MODE_CPU    ? "\"unknown error\""
+            : glue->mode == EW_MODE_NVCC ? "cudaGetErrorString((cudaError_t)status)"
+                                         : "ew_describe(status)");
     ew_close(out);
 }
 

@@ -1,13 +1,13 @@
-/* Prints host expressions as C. Sizes keep C's own operators, in size_t until a value can be
- * negative; all other arithmetic comes from the speller, as the kernels' does. */
-#include "codegen/glue/internal.h"
+/* Prints host expressions as C. Sizes keep C's own operators; all other arithmetic comes from the
+ * speller, as the kernels' does. */
+#include "codegen/glue/forms.h"
 #include "frontend/diagnostic.h"
 
 #include <string.h>
 
 typedef enum { PRIMARY, UNARY, PRODUCT, SUM, ORDER, EQUALITY, BOTH, EITHER, CHOICE } looseness;
 
-/* The C type of a whole number. */
+/* The C type of a whole number. A size_t that is not natural holds it modulo 2^64. */
 typedef enum { LITERAL, SIZE, SIGNED, NARROW } storage;
 
 typedef struct {
@@ -19,8 +19,6 @@ typedef struct {
 
 typedef struct {
     term term;
-    int uses;
-    const char *wish;
     const ew_argument *argument;
 } entry;
 
@@ -28,10 +26,7 @@ typedef struct {
 enum { LONGEST_TEXT = 60 };
 
 static term print(ew_body *body, const ew_sym *sym);
-
-bool ew_is_literal(const ew_sym *sym) {
-    return sym->known && !sym->per_call;
-}
+static term keep(ew_body *body, const ew_sym *sym, const char *wish, term value);
 
 static entry *entry_of(ew_body *body, const ew_sym *sym) {
     void **slot = ew_map_slot(body->unit, &body->terms, &sym->id, sizeof sym->id);
@@ -58,15 +53,6 @@ ew_body *ew_body_create(const ew_routine *routine) {
     return body;
 }
 
-void ew_expect(ew_body *body, const ew_sym *sym, const char *wish) {
-    entry *known = entry_of(body, sym);
-    known->wish = known->wish ? known->wish : wish;
-    if (known->uses++ || sym->kind != EW_SYM_OP)
-        return;
-    for (int i = 0; i < ew_op_arity(sym->op); i++)
-        ew_expect(body, sym->operands[i], NULL);
-}
-
 static const char *within(ew_body *body, term value, looseness loosest) {
     return value.looseness <= loosest ? value.text : ew_format(body->unit, "(%s)", value.text);
 }
@@ -79,6 +65,10 @@ static term converted(ew_body *body, const char *type, term value) {
 static term as_signed(ew_body *body, term value) {
     return value.storage == SIZE || value.storage == NARROW ? converted(body, "long long", value)
                                                             : value;
+}
+
+static term exact(ew_body *body, term value) {
+    return value.storage == SIZE && !value.natural ? as_signed(body, value) : value;
 }
 
 const char *ew_rename_for_host(const ew_glue *glue, const char *text) {
@@ -128,7 +118,7 @@ static term cast(ew_body *body, term value, ew_dtype from, ew_dtype to) {
     if (from == to)
         return value;
     if (from == EW_I64 && (to == EW_F32 || to == EW_F64))
-        return converted(body, ew_host_type(to), value);
+        return converted(body, ew_host_type(to), exact(body, value));
     value = from == EW_I64 ? as_signed(body, value) : value;
     return spell(body, EW_OP_CAST, &(ew_op_types){{from}, to}, &value);
 }
@@ -174,15 +164,12 @@ static term symbol(ew_body *body, const ew_argument *argument) {
     return type <= EW_WEAK_INT ? value : cast(body, value, argument->dtype, ew_weak_dtype(type));
 }
 
-/* Gives two whole numbers one type that holds both, and the result of any operation on them. */
-static storage unite(ew_body *body, term *a, term *b, bool natural) {
-    if (natural && a->natural && b->natural && a->storage <= SIZE && b->storage <= SIZE &&
-        (a->storage == SIZE || b->storage == SIZE))
-        return SIZE;
+/* Gives two whole numbers one type that holds both. */
+static storage unite(ew_body *body, term *a, term *b) {
+    if (a->natural && b->natural && a->storage <= SIZE && b->storage <= SIZE)
+        return a->storage > b->storage ? a->storage : b->storage;
     *a = as_signed(body, *a);
     *b = as_signed(body, *b);
-    if (a->storage == LITERAL && b->storage == LITERAL)
-        *a = converted(body, "long long", *a);
     return SIGNED;
 }
 
@@ -196,10 +183,11 @@ static term infix(ew_body *body, term a, const char *sign, term b, looseness lev
 }
 
 static term arithmetic(ew_body *body, term a, const char *sign, term b, looseness level) {
-    bool natural = a.natural && b.natural && *sign != '-';
-    storage type = unite(body, &a, &b, natural);
-    term value = infix(body, a, sign, b, level);
-    return (term){value.text, level, type, natural};
+    bool sized = a.storage == SIZE || b.storage == SIZE;
+    if (!sized && a.storage != SIGNED && b.storage != SIGNED)
+        a = converted(body, "long long", a);
+    return (term){infix(body, a, sign, b, level).text, level, sized ? SIZE : SIGNED,
+                  a.natural && b.natural && *sign != '-'};
 }
 
 static const struct comparison {
@@ -224,42 +212,50 @@ static const struct comparison *comparison_of(const ew_sym *sym) {
     return NULL;
 }
 
+/* A limit beyond 64 bits is as good as the nearest one within. */
+static term compared(ew_body *body, const ew_sym *sym) {
+    int64_t limit = 0;
+    if (ew_is_literal(sym) && ew_known(body->unit, sym, &limit))
+        sym = ew_sym_int(body->unit, limit);
+    return print(body, sym);
+}
+
 static term compare(ew_body *body, const ew_sym *sym, const struct comparison *how) {
-    term a = print(body, sym->operands[0]), b = print(body, sym->operands[1]);
-    unite(body, &a, &b, true);
+    term a = compared(body, sym->operands[0]), b = compared(body, sym->operands[1]);
+    unite(body, &a, &b);
     looseness level = how < COMPARISONS + 2 ? EQUALITY : ORDER;
     return a.storage == LITERAL ? infix(body, b, how->mirrored, a, level)
                                 : infix(body, a, how->sign, b, level);
 }
 
 static term negate(ew_body *body, const ew_sym *sym) {
-    const entry *known = entry_of(body, sym);
     const struct comparison *how = comparison_of(sym);
-    if (how && known->uses < 2 && !known->term.text)
+    if (how && ew_form_of(body, sym)->uses < 2)
         return compare(body, sym, &COMPARISONS[how->opposite]);
+    if (sym->kind == EW_SYM_OP && sym->op == EW_OP_LOGICAL_NOT &&
+        sym->operands[0]->type == EW_WEAK_BOOL)
+        return print(body, sym->operands[0]);
     return (term){ew_format(body->unit, "!%s", within(body, print(body, sym), UNARY)), UNARY,
                   NARROW, true};
 }
 
-static term extreme(ew_body *body, ew_op op, term a, term b) {
-    bool smaller = op == EW_OP_MINIMUM;
-    return (term){
-        ew_format(body->unit, "%s(%s, %s)", smaller ? "ew_smaller" : "ew_larger", a.text, b.text),
-        PRIMARY, SIGNED, smaller ? a.natural && b.natural : a.natural || b.natural};
+static term call(ew_body *body, const char *function, term a, term b) {
+    return (term){ew_format(body->unit, "%s(%s, %s)", function, a.text, b.text), PRIMARY, SIGNED,
+                  false};
 }
 
 static term choose(ew_body *body, term condition, term a, term b) {
-    storage type =
-        a.storage == LITERAL && b.storage == LITERAL ? NARROW : unite(body, &a, &b, true);
+    storage type = a.storage == LITERAL && b.storage == LITERAL ? NARROW : unite(body, &a, &b);
     return (term){ew_format(body->unit, "%s ? %s : %s", within(body, condition, EITHER),
                             within(body, a, EITHER), b.text),
                   CHOICE, type, a.natural && b.natural};
 }
 
-static bool is_positive(const ew_sym *sym) {
-    if (sym->kind == EW_SYM_OP && sym->op == EW_OP_MAXIMUM)
-        return is_positive(sym->operands[0]) || is_positive(sym->operands[1]);
-    return ew_is_literal(sym) && sym->value.integer > 0;
+/* By a positive number. C rounds toward zero, which is down only if `a` is natural. */
+static term divide(ew_body *body, ew_op op, term a, term b) {
+    if (a.natural)
+        return arithmetic(body, a, op == EW_OP_REMAINDER ? "%" : "/", b, PRODUCT);
+    return call(body, op == EW_OP_REMAINDER ? "ew_modulo" : "ew_divide_down", a, b);
 }
 
 /* An operation on whole numbers that C's operators do as Python's, or else no text. */
@@ -270,15 +266,18 @@ static term plain_operation(ew_body *body, const ew_sym *sym, const term *operan
         return arithmetic(body, a, op == EW_OP_ADD ? "+" : "-", b, SUM);
     if (op == EW_OP_MULTIPLY)
         return arithmetic(body, a, "*", b, PRODUCT);
-    if ((op == EW_OP_FLOOR_DIVIDE || op == EW_OP_REMAINDER) && a.natural &&
-        is_positive(sym->operands[1]))
-        return arithmetic(body, a, op == EW_OP_REMAINDER ? "%" : "/", b, PRODUCT);
+    /* A divisor is 0 only for a launch that is skipped: NAME_check refuses any other. */
+    if ((op == EW_OP_FLOOR_DIVIDE || op == EW_OP_REMAINDER) && b.natural)
+        return divide(body, op, a,
+                      ew_lowest(body, sym->operands[1]) > 0
+                          ? b
+                          : call(body, "ew_larger", b, (term){.text = "1"}));
     if (op == EW_OP_LOGICAL_AND)
         return infix(body, a, "&&", b, BOTH);
     if (op == EW_OP_LOGICAL_OR)
         return infix(body, a, "||", b, EITHER);
     if (op == EW_OP_MINIMUM || op == EW_OP_MAXIMUM)
-        return extreme(body, op, a, b);
+        return call(body, op == EW_OP_MINIMUM ? "ew_smaller" : "ew_larger", a, b);
     return op == EW_OP_WHERE ? choose(body, a, b, operands[2]) : (term){0};
 }
 
@@ -309,6 +308,19 @@ static term spelled_operation(ew_body *body, const ew_sym *sym, ew_op op, ew_wea
 }
 
 static term operation(ew_body *body, const ew_sym *sym) {
+    int64_t most = 0;
+    const ew_sym *rounded = ew_rounded_up(body->unit, sym, &most);
+    if (rounded)
+        return call(body, "ew_power_of_two", print(body, rounded),
+                    print(body, ew_sym_int(body->unit, most)));
+    ew_syms factors = ew_form_of(body, sym)->factors;
+    if (factors.count) {
+        term product = print(body, factors.items[0]);
+        for (int i = 1; i < factors.count; i++)
+            product = arithmetic(body, product, "*", print(body, factors.items[i]), PRODUCT);
+        return product;
+    }
+    sym = ew_regroup(body, sym);
     const struct comparison *how = comparison_of(sym);
     if (how)
         return compare(body, sym, how);
@@ -318,6 +330,8 @@ static term operation(ew_body *body, const ew_sym *sym) {
         term operands[EW_MAX_ARITY] = {0};
         for (int i = 0; i < ew_op_arity(sym->op); i++)
             operands[i] = print(body, sym->operands[i]);
+        if (sym->op == EW_OP_WHERE && operands[0].looseness == BOTH)
+            operands[0] = keep(body, sym->operands[0], NULL, operands[0]);
         term value = plain_operation(body, sym, operands);
         if (value.text)
             return value;
@@ -337,14 +351,18 @@ static const char *type_name(ew_body *body, ew_dtype dtype) {
 }
 
 static term keep(ew_body *body, const ew_sym *sym, const char *wish, term value) {
-    const char *type = sym->type == EW_WEAK_BOOL ? "bool"
-                       : sym->type > EW_WEAK_INT ? type_name(body, ew_weak_dtype(sym->type))
-                       : value.storage == SIZE   ? "size_t"
-                                                 : "long long";
-    if (!wish)
-        wish = sym->type == EW_WEAK_BOOL ? "fits" : sym->type == EW_WEAK_INT ? "count" : "number";
-    return (term){ew_write_local(body, type, wish, value.text), PRIMARY,
-                  sym->type == EW_WEAK_INT && value.storage == NARROW ? SIGNED : value.storage,
+    storage held = value.storage == SIZE && value.natural ? SIZE : SIGNED;
+    const char *type = held == SIZE ? "size_t" : "long long", *name = "count";
+    if (sym->type == EW_WEAK_BOOL) {
+        held = NARROW;
+        type = "bool";
+        name =
+            strstr(value.text, "uintptr_t") || strstr(value.text, "aligned") ? "aligned" : "fits";
+    } else if (sym->type != EW_WEAK_INT) {
+        type = type_name(body, ew_weak_dtype(sym->type));
+        name = "number";
+    }
+    return (term){ew_write_local(body, type, wish ? wish : name, value.text), PRIMARY, held,
                   value.natural};
 }
 
@@ -358,10 +376,13 @@ static term print(ew_body *body, const ew_sym *sym) {
     if (sym->kind != EW_SYM_OP || ew_is_literal(sym))
         return literal(body, sym);
     term value = operation(body, sym);
+    value.natural = ew_lowest(body, sym) >= 0;
+    const ew_form *form = ew_form_of(body, sym);
     size_t length = strlen(value.text);
-    if ((length > LONGEST_TEXT && (sym->op != EW_OP_LOGICAL_AND || known->wish)) ||
-        (known->uses > 1 && (known->wish || length >= SHORTEST_LOCAL)))
-        value = keep(body, sym, known->wish, value);
+    bool is_shared =
+        form->uses > 1 && !ew_is_plain(sym) && (form->wish || length >= SHORTEST_LOCAL);
+    if (is_shared || (length > LONGEST_TEXT && sym->type != EW_WEAK_BOOL))
+        value = keep(body, sym, form->wish, value);
     return known->term = value;
 }
 
@@ -369,8 +390,12 @@ const char *ew_host_text(ew_body *body, const ew_sym *sym) {
     return print(body, sym).text;
 }
 
+const char *ew_host_operand(ew_body *body, const ew_sym *sym) {
+    return within(body, print(body, sym), PRIMARY);
+}
+
 const char *ew_host_factor(ew_body *body, const ew_sym *sym) {
-    return within(body, print(body, sym), PRODUCT);
+    return within(body, exact(body, print(body, sym)), PRODUCT);
 }
 
 const char *ew_host_conjunct(ew_body *body, const ew_sym *sym) {

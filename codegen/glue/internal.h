@@ -48,8 +48,9 @@ typedef struct {
     const ew_plan *plan;
     ew_kernels kernels;
     EW_LIST(ew_argument) arguments;
-    ew_map names;       /* of the arguments */
-    ew_strings checked; /* the arguments of NAME_check, which exists if it has any */
+    ew_syms requirements; /* none implied by another of its kind */
+    ew_map names;         /* of the arguments */
+    ew_strings checked;   /* the arguments of NAME_check, which exists if it has any */
 } ew_routine;
 
 void ew_list_arguments(ew_routine *routine);
@@ -57,12 +58,14 @@ void ew_list_arguments(ew_routine *routine);
 const char *ew_host_type(ew_dtype dtype);
 const char *ew_declare(ew_unit *unit, const ew_argument *argument);
 ew_strings ew_declare_all(const ew_routine *routine, bool with_stream);
+/* Whether a shape, or a requirement, depends on the argument. */
+bool ew_sets_shapes(const ew_routine *routine, const ew_argument *argument);
 /* The parameters of NAME_shape; none if no shape is computed. */
 ew_strings ew_declare_shape(const ew_routine *routine);
 /* An identifier like `wish` that is not in `taken` and hides nothing. It goes into `taken`. */
 const char *ew_local_name(const ew_routine *routine, ew_map *taken, const char *wish);
 
-/* ---- host.c: host expressions as C ---- */
+/* ---- host.c, forms.c: host expressions as C ---- */
 
 /* The body of one generated function. Shared subexpressions become locals where they are first
  * printed, so print only between the body's outermost statements. */
@@ -70,16 +73,21 @@ typedef struct {
     const ew_routine *routine;
     ew_unit *unit;
     ew_writer text;
-    ew_map names, terms;
+    ew_map names, terms, forms;
+    ew_syms products; /* of the noted shapes, where they are sums */
 } ew_body;
 
 ew_body *ew_body_create(const ew_routine *routine);
+/* Tell that sizes are checked and so not negative, before their first use. */
+void ew_note_size(ew_body *body, const ew_sym *size);
+void ew_note_shape(ew_body *body, const ew_sym *const *shape, int rank);
 /* Announces a use. What is announced twice gets a local, named like `wish` if that is not NULL. */
 void ew_expect(ew_body *body, const ew_sym *sym, const char *wish);
 /* Takes an array's address from that variable from now on. */
 void ew_move_array(ew_body *body, const ew_buffer *array, const char *pointer);
 const char *ew_host_text(ew_body *body, const ew_sym *sym);
-/* With the parentheses that an operand of `*`, or of `&&`, needs. */
+/* With the parentheses that an operand of any operator, of `*`, or of `&&` needs. */
+const char *ew_host_operand(ew_body *body, const ew_sym *sym);
 const char *ew_host_factor(ew_body *body, const ew_sym *sym);
 const char *ew_host_conjunct(ew_body *body, const ew_sym *sym);
 /* The number as a kernel takes it. A complex one is its two parts, with a comma between. */
@@ -95,9 +103,10 @@ const char *ew_rename_for_host(const ew_glue *glue, const char *text);
 
 /* ---- checks.c, functions.c, header.c: the functions of a routine, and its declarations ---- */
 
+void ew_list_requirements(ew_routine *routine);
 void ew_write_check(ew_routine *routine);
-/* Writes the statements of NAME_shape. */
-void ew_write_shape(const ew_routine *routine, ew_body *body);
+/* Writes those tests of NAME_check that concern shapes. */
+void ew_write_shape_checks(ew_body *body);
 void ew_write_functions(const ew_routine *routine);
 void ew_write_declarations(const ew_routine *routine);
 void ew_write_strerror(ew_glue *glue);

@@ -18,29 +18,25 @@ static bool starts_with(const char *text, const char *start) {
 
 /* Whether a variable of this name could hide something that the glue refers to. */
 static bool hides(const ew_routine *routine, const char *name) {
-    static const char *const fixed[] = {"status", "stream", "malloc", "free", "isfinite", "fabs"};
-    for (int i = 0; i < EW_COUNT(fixed); i++)
-        if (!strcmp(name, fixed[i]))
-            return true;
     if (starts_with(name, routine->name)) {
         const char *rest = name + strlen(routine->name);
         if (!strcmp(rest, "_check") || !strcmp(rest, "_device") || starts_with(rest, "_kernel"))
             return true;
     }
-    return starts_with(name, routine->glue->status) || ew_is_reserved(name);
+    return ew_has_word("status stream", name) || starts_with(name, routine->glue->status) ||
+           ew_is_reserved(name);
 }
 
 const char *ew_local_name(const ew_routine *routine, ew_map *taken, const char *wish) {
     ew_unit *unit = routine->glue->unit;
-    if (wish[strspn(wish, EW_WORD_CHARACTERS)])
-        wish = "value";
     const char *name = hides(routine, wish) ? ew_format(unit, "%s_", wish) : wish;
-    if (hides(routine, name))
-        name = wish = "value";
+    if (name[strspn(name, EW_WORD_CHARACTERS)] || hides(routine, name))
+        name = "value";
+    wish = name;
     for (int number = 2; ew_map_get(taken, name, strlen(name)) ||
                          ew_map_get(&routine->names, name, strlen(name)) || hides(routine, name);
          number++)
-        name = ew_format(unit, "%s_%d", number < 1000 ? wish : "item", number);
+        name = ew_format(unit, "%s%d", hides(routine, name) ? "value" : wish, number);
     *ew_map_slot(unit, taken, name, strlen(name)) = taken;
     return name;
 }
@@ -143,11 +139,36 @@ ew_strings ew_declare_all(const ew_routine *routine, bool with_stream) {
     return list;
 }
 
+static bool depends(ew_unit *unit, ew_map *seen, const ew_sym *sym, const ew_sym *number) {
+    void **slot = ew_map_slot(unit, seen, &sym->id, sizeof sym->id);
+    if (sym == number || !sym->per_call || *slot)
+        return sym == number;
+    *slot = seen;
+    for (int i = 0; i < EW_MAX_ARITY && sym->operands[i]; i++)
+        if (depends(unit, seen, sym->operands[i], number))
+            return true;
+    return false;
+}
+
+bool ew_sets_shapes(const ew_routine *routine, const ew_argument *argument) {
+    if (argument->kind != EW_ARGUMENT_NUMBER)
+        return argument->kind == EW_ARGUMENT_DIMENSION;
+    ew_unit *unit = routine->glue->unit;
+    ew_map seen = {0};
+    bool found = false;
+    EW_EACH (requirement, routine->requirements)
+        found |= depends(unit, &seen, *requirement, argument->sym);
+    EW_EACH (node, routine->plan->graph->nodes)
+        for (int axis = 0; axis < (*node)->rank; axis++)
+            found |= depends(unit, &seen, (*node)->shape[axis], argument->sym);
+    return found;
+}
+
 ew_strings ew_declare_shape(const ew_routine *routine) {
     ew_unit *unit = routine->glue->unit;
     ew_strings list = {0};
     EW_EACH (argument, routine->arguments)
-        if (argument->kind == EW_ARGUMENT_DIMENSION)
+        if (ew_sets_shapes(routine, argument))
             EW_PUSH(unit, list, ew_declare(unit, argument));
     int dimensions = list.count;
     EW_EACH (array, routine->arguments)

@@ -4,7 +4,7 @@ STATUS_ stands for the prefix of the file's statuses.
 //: EW_MOST_ELEMENTS
 
 /* Up to this many elements, no size in bytes can overflow. */
-#define EW_MOST_ELEMENTS (SIZE_MAX / 256)
+#define EW_MOST_ELEMENTS (SIZE_MAX / 256 + 1)
 //: ew_smaller
 
 static long long ew_smaller(long long a, long long b) {
@@ -14,6 +14,25 @@ static long long ew_smaller(long long a, long long b) {
 
 static long long ew_larger(long long a, long long b) {
     return a > b ? a : b;
+}
+//: ew_power_of_two
+
+/* The first power of two that reaches `wanted`, or else `most`. */
+static long long ew_power_of_two(long long wanted, long long most) {
+    long long power = 1;
+    while (power < wanted && power < most)
+        power *= 2;
+    return power;
+}
+//: ew_divide_down
+
+static long long ew_divide_down(long long a, long long positive) {
+    return a / positive - (a % positive < 0);
+}
+//: ew_modulo
+
+static long long ew_modulo(long long a, long long positive) {
+    return (a % positive + positive) % positive;
 }
 //: ew_overlap
 

@@ -48,8 +48,3 @@ static int ew_launch(Kernel kernel, long long grid_x, unsigned grid_y, unsigned 
     launch.stream = (cudaStream_t)stream;
     return cudaLaunchKernelEx(&launch, kernel, arguments...);
 }
-//: ew_describe
-
-static const char *ew_describe(int status) {
-    return cudaGetErrorString((cudaError_t)status);
-}

@@ -1,0 +1,2 @@
+NAME := adam
+include ../example.mk

@@ -1,0 +1,2 @@
+NAME := black_scholes
+include ../example.mk

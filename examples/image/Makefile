@@ -1,0 +1,2 @@
+NAME := image
+include ../example.mk

@@ -1,0 +1,3 @@
+NAME := matrix_add
+EWISE_FLAGS := --schedule simple
+include ../example.mk
