@@ -60,7 +60,7 @@ EXPRESSIONS = {
     "look-ups": """
         x[i]; x[s]; m[i]; m[:, i]; m[j, i]; m[1, i]; m[[0, 2], [1, -1]]; (m * 2)[::-1][i, 1:]
         t[:, j, 0]; t[0, :, j]; t[i, :, :, j]; t[:, j, None, 1]; t[..., j, i]; x[i[i]]
-        f32([1, 2, 4])[i]; m[arange(5), argmax(m, axis=1)]; x[:0][i[:0]]
+        f32([1, 2, 4])[i]; m[arange(5), argmax(m, axis=1)]; x[:0][i[:0]]; m[[]]
     """,
     "ranges": """
         arange(5); arange(k, 20, 3); arange(5, -5, -k); arange(3, 1); arange(s); arange(2.5)

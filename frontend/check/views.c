@@ -42,7 +42,8 @@ static ew_axis_map slice(ew_checker *checker, const ew_term *parts, const ew_sym
     const ew_sym *start = slice_bound(checker, parts[0], extent, lowest, !backwards);
     const ew_sym *stop = slice_bound(checker, parts[1], extent, lowest, backwards);
     const ew_sym *distance = backwards ? ew_sub(unit, start, stop) : ew_sub(unit, stop, start);
-    if (!ew_assume(unit, ew_le(unit, checker->zero, distance), checker->step->span))
+    bool may_cross = parts[0].kind != EW_TERM_NONE && parts[1].kind != EW_TERM_NONE;
+    if (may_cross && !ew_assume(unit, ew_le(unit, checker->zero, distance), checker->step->span))
         distance = checker->zero;
     const ew_sym *length =
         ew_ceil_div(unit, distance, backwards ? ew_sub(unit, checker->zero, step) : step);
@@ -65,7 +66,9 @@ static const ew_sym *pick(ew_checker *checker, ew_term index, const ew_sym *exte
 
 static const ew_node *index_array(ew_checker *checker, ew_term index, const ew_sym *extent) {
     ew_unit *unit = checker->unit;
-    const ew_node *node = ew_as_array(checker, index);
+    bool empty_list = index.kind == EW_TERM_SEQUENCE && !index.sequence->count;
+    const ew_node *node =
+        empty_list ? ew_as_dtype(checker, index, EW_I64) : ew_as_array(checker, index);
     if (node->dtype == EW_BOOL)
         ew_fail_hint(unit, EW_ERROR_TYPE, index.span,
                      "where(mask, a, b) chooses without changing the shape",
