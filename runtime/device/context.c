@@ -49,8 +49,10 @@ static ew_status add(int ordinal, void *handle, ew_cuda_context **added) {
     if (status)
         return status;
     ew_cuda_context *context = malloc(sizeof *context);
-    if (!context)
-        return ew_set_error(EW_ERROR_MEMORY, "out of memory");
+    if (!context) {
+        ew_set_error(EW_ERROR_MEMORY, "out of memory");
+        return EW_ERROR_MEMORY;
+    }
     *context = (ew_cuda_context){.base = {&ew_cuda_backend, ordinal, gpu.arch, context->gpu.name},
                                  .gpu = gpu,
                                  .handle = handle,
@@ -111,11 +113,14 @@ static ew_status share_primary(int ordinal, ew_cuda_context **context) {
     ew_status status = EW_CU(DevicePrimaryCtxRetain, &handle, ordinal);
     if (!status)
         status = adopt(handle, context);
-    if (!status && !*context)
-        return ew_set_error(EW_ERROR_DEVICE, "the context of GPU %d is not usable", ordinal);
-    if (!status)
-        (*context)->is_primary = true;
-    return status;
+    if (status)
+        return status;
+    if (!*context) {
+        ew_set_error(EW_ERROR_DEVICE, "the context of GPU %d is not usable", ordinal);
+        return EW_ERROR_DEVICE;
+    }
+    (*context)->is_primary = true;
+    return EW_OK;
 }
 
 static ew_status choose_primary(int ordinal, ew_cuda_context **context) {
@@ -125,8 +130,7 @@ static ew_status choose_primary(int ordinal, ew_cuda_context **context) {
     unsigned flags = 0;
     int active = 0;
     /* For a GPU that is not there this fails, and `add` says why. */
-    if (!ew_driver.DevicePrimaryCtxGetState(ordinal, &flags, &active) && active &&
-        !primary_of(ordinal))
+    if (!ew_driver.DevicePrimaryCtxGetState(ordinal, &flags, &active) && active)
         return share_primary(ordinal, context);
     ew_status status = EW_OK;
     pthread_mutex_lock(&lock);

@@ -16,31 +16,30 @@ typedef struct {
 
 typedef struct {
     ew_explain_stage stage;
+    int lines;
     const char *name, *title, *lesson;
     const char *landmark; /* the tour starts at the line with this; NULL is the first kernel */
-    int lines;
 } tour_stop;
 
 static const tour_stop stops[] = {
-    {EW_STAGE_TOKENS, "tokens", "Tokens", "The scanner cuts the text into words.", "", 12},
-    {EW_STAGE_AST, "ast", "Syntax tree", "The parser finds which operator has which operands.", "",
-     14},
-    {EW_STAGE_IR, "ir", "Typed graph",
-     "The checker gives each value a dtype and a shape, and spells out casts and broadcasts.", "",
-     14},
-    {EW_STAGE_PLAN, "plan", "Plan",
-     "The planner fuses the operations into passes over memory, and shares each among threads.", "",
-     26},
-    {EW_STAGE_CUDA, "cuda", "CUDA C",
+    {EW_STAGE_TOKENS, 12, "tokens", "Tokens", "The scanner cuts the text into words.", ""},
+    {EW_STAGE_AST, 14, "ast", "Syntax tree", "The parser finds which operator has which operands.",
+     ""},
+    {EW_STAGE_IR, 14, "ir", "Typed graph",
+     "The checker gives each value a dtype and a shape, and spells out casts and broadcasts.", ""},
+    {EW_STAGE_PLAN, 26, "plan", "Plan",
+     "The planner fuses the operations into passes over memory, and shares each among threads.",
+     ""},
+    {EW_STAGE_CUDA, 24, "cuda", "CUDA C",
      "Every thread runs this kernel, and finds its own elements from blockIdx and threadIdx.",
-     "__global__", 24},
-    {EW_STAGE_HOST, "host", "Host code",
+     "__global__"},
+    {EW_STAGE_HOST, 24, "host", "Host code",
      "The CPU's part: allocate device memory, copy in, launch, copy back, free.",
-     "int " HOST_FUNCTION "(", 24},
-    {EW_STAGE_PTX, "ptx", "PTX",
-     "The CUDA compiler's output: assembly for an ideal GPU with endless registers.", ".entry", 30},
-    {EW_STAGE_SASS, "sass", "SASS", "ptxas turns PTX into the instructions of one real GPU.", NULL,
-     20},
+     "int " HOST_FUNCTION "("},
+    {EW_STAGE_PTX, 30, "ptx", "PTX",
+     "The CUDA compiler's output: assembly for an ideal GPU with endless registers.", ".entry"},
+    {EW_STAGE_SASS, 20, "sass", "SASS", "ptxas turns PTX into the instructions of one real GPU.",
+     NULL},
 };
 
 static void insist(ew_unit *unit, ew_status status) {
@@ -191,7 +190,9 @@ ew_status ew_explain(const ew_program *program, const ew_binding *bindings, ew_e
     if (!program || !text || (unsigned)stage > EW_STAGE_HTML)
         return ew_set_error(EW_ERROR_VALUE, "ew_explain got a null pointer or an unknown stage");
     ew_unit unit = {.source = program->unit.source};
-    request job = {.study = {&unit, program, program->options}, bindings, stage};
+    request job = {.study = {.unit = &unit, .program = program, .options = program->options},
+                   .bindings = bindings,
+                   .stage = stage};
     ew_status status = ew_try(&unit, explain, &job);
     *text = status ? NULL : strdup(job.text);
     if (!status && !*text)

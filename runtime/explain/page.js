@@ -140,7 +140,7 @@ function showPane(name, lines, error) {
   lines.forEach((line, index) => {
     line.kind = /^\s*(\/\/|\/\*|\* )/.test(line.text) ? "line comment" : "line";
     line.element = Object.assign(make("div", line.kind, line.text), { id: `${name}-${index}` });
-    line.element.style.setProperty("--indent", `${line.text.search(/\S|$/) + 4}ch`);
+    line.element.style.setProperty("--indent", `${Math.min(line.text.search(/\S|$/) + 4, 20)}ch`);
     line.element.setAttribute("role", "option");
     line.element.onmouseenter = () => pointAtLine(name, line);
     pane.append(line.element);
