@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+enum { LINE_ELEMENTS = 16 }; /* about a cache line */
+
 static const char pad_definition[] =
     "/* Fills `to` with repeats of `from`, so that spare lanes hold valid operands. */\n"
     "__attribute__((noinline))\n"
@@ -88,13 +90,15 @@ static const ew_access *fix_access(ew_loops *loops, uint32_t axes, const ew_acce
     return fixed;
 }
 
-/* Loops of a small constant length go innermost, to be unrolled, and next the one that follows
- * memory. */
-static int nesting(ew_loops *loops, const ew_tile *tile, const ew_access *access, int axis) {
-    if (ew_has_axis(tile->whole, axis) && tile->step[axis]->kind == EW_SYM_CONSTANT &&
-        ew_within(loops->unit, tile->step[axis], 0, EW_SMALL_SIZE))
+/* How deep an axis's copying loop goes. Those of a small constant length go innermost, to be
+ * unrolled. Next comes one that follows memory, if the lanes' own order would leap through it. */
+static int nesting(ew_loops *loops, const ew_tile *tile, const ew_access *access, int axis,
+                   int lane_axis) {
+    ew_unit *unit = loops->unit;
+    if (ew_has_axis(tile->whole, axis) && ew_within(unit, tile->step[axis], 0, EW_SMALL_SIZE))
         return 2;
-    return access && access->buffer && ew_is(loops->unit, access->stride[axis], 1);
+    return access && access->buffer && ew_is(unit, access->stride[axis], 1) &&
+           !ew_within(unit, access->stride[lane_axis], -LINE_ELEMENTS, LINE_ELEMENTS);
 }
 
 /* The lane's number, from the variables of the copying loops. */
@@ -117,7 +121,7 @@ static int open_copy(ew_loops *loops, const ew_tile *tile, uint32_t axes, const 
     memcpy(index, loops->index, sizeof loops->index);
     for (int depth = 0; depth <= 2; depth++)
         EW_EACH (axis, order) {
-            if (nesting(loops, tile, access, *axis) != depth)
+            if (nesting(loops, tile, access, *axis, order.items[order.count - 1]) != depth)
                 continue;
             const char *offset = ew_axis_variable(loops, "k", *axis), *start = index[*axis];
             ew_line(loops->out, "#pragma GCC ivdep");

@@ -65,20 +65,51 @@ static void close_reduced_tiles(ew_loops *loops) {
     ew_close(loops->out);
 }
 
-/* Folds the upper half of the terms onto the lower, until each kept lane has one. */
-static void write_tree(ew_loops *loops, const ew_tile *tile, const ew_scalar *reduction,
-                       ew_total terms, const char *width) {
+/* Folds `count` terms, from `upper` on, onto the first ones. */
+static void write_fold_down(ew_loops *loops, const ew_scalar *reduction, ew_total terms,
+                            const char *upper, const char *count) {
     ew_unit *unit = loops->unit;
-    const char *depth = ew_loop_variable(loops, "depth");
-    ew_open(loops->out, "for (long long %s = %s; %s > 1; %s -= %s / 2)", depth,
-            ew_lane_count(loops, tile, tile->reduced), depth, depth, depth);
-    const char *upper = ew_declare_size(loops, ew_loop_variable(loops, "upper"),
-                                        ew_format(unit, "(%s + 1) / 2 * %s", depth, width));
     ew_total from = {.value = ew_format(unit, "(%s + %s)", terms.value, upper),
                      .place =
                          terms.place ? ew_format(unit, "(%s + %s)", terms.place, upper) : NULL};
-    ew_write_folds(loops, reduction, terms, from, ew_format(unit, "%s / 2 * %s", depth, width));
+    ew_write_folds(loops, reduction, terms, from, count);
+}
+
+/* Folds the upper half of some runs of `width` terms onto the lower, until one run is left. */
+static void write_tree(ew_loops *loops, const ew_scalar *reduction, ew_total terms,
+                       const char *runs, const char *width) {
+    ew_unit *unit = loops->unit;
+    const char *depth = ew_loop_variable(loops, "depth");
+    ew_open(loops->out, "for (long long %s = %s; %s > 1; %s -= %s / 2)", depth, runs, depth, depth,
+            depth);
+    const char *upper = ew_declare_size(loops, ew_loop_variable(loops, "upper"),
+                                        ew_format(unit, "(%s + 1) / 2 * %s", depth, width));
+    write_fold_down(loops, reduction, terms, upper, ew_format(unit, "%s / 2 * %s", depth, width));
     ew_close(loops->out);
+}
+
+/* Folds a row's terms to one: first as whole vectors, the last filled up, then within a vector. */
+static void write_row_tree(ew_loops *loops, const ew_scalar *reduction, ew_total terms,
+                           const char *count) {
+    ew_unit *unit = loops->unit;
+    const char *vector = ew_format(unit, "%d", EW_VECTOR_LANES);
+    const char *last =
+        ew_declare_size(loops, ew_fresh_name(loops->emitter, "last_vector"),
+                        ew_format(unit, "(%s - 1) / %s * %s", count, vector, vector));
+    const char *at = ew_format(unit, "%s + lane", last);
+    const char *spare = ew_format(unit, "(int)lane >= (int)(%s - %s)", count, last);
+    ew_open_loop(loops, "lane", "0", vector);
+    ew_line(loops->out, "%s[%s] = %s ? %s : %s[%s];", terms.value, at, spare,
+            ew_identity(loops->emitter, reduction), terms.value, at);
+    if (terms.place)
+        ew_line(loops->out, "%s[%s] = %s ? %s : %s[%s];", terms.place, at, spare, EW_NO_PLACE,
+                terms.place, at);
+    ew_close(loops->out);
+    write_tree(loops, reduction, terms, ew_format(unit, "%s / %s + 1", last, vector), vector);
+    for (int half = EW_VECTOR_LANES / 2; half; half /= 2) {
+        const char *text = ew_format(unit, "%d", half);
+        write_fold_down(loops, reduction, terms, text, text);
+    }
 }
 
 static void write_pass(ew_loops *loops, ew_tile *tile, int phase) {
@@ -101,7 +132,11 @@ static void write_pass(ew_loops *loops, ew_tile *tile, int phase) {
         const ew_scalar *reduction = *item;
         ew_total terms = {.value = *lanes++};
         terms.place = reduction->operand_count > 1 ? *lanes++ : NULL;
-        write_tree(loops, tile, reduction, terms, width);
+        const char *depth = ew_lane_count(loops, tile, tile->reduced);
+        if (tile->kept)
+            write_tree(loops, reduction, terms, depth, width);
+        else
+            write_row_tree(loops, reduction, terms, depth);
         if (ew_is_float_sum(reduction))
             ew_write_carry(loops, reduction, terms.value, folded, width);
         else

@@ -51,15 +51,33 @@ void ew_declare_total(ew_loops *loops, const ew_scalar *reduction, bool levels, 
 }
 
 static const char *subscripted(ew_loops *loops, const char *name, const char *subscript) {
-    return name ? ew_format(loops->unit, "%s%s", name, subscript) : NULL;
+    return ew_format(loops->unit, "%s%s", name, subscript);
+}
+
+static ew_total copy_lane(ew_loops *loops, const ew_scalar *reduction, ew_total lanes,
+                          const char *stem) {
+    ew_total copy = {.value = ew_loop_variable(loops, stem),
+                     .place = ew_loop_variable(loops, ew_format(loops->unit, "%s_place", stem))};
+    ew_line(loops->out, "%s %s = %s[lane];", ew_type(loops->emitter, reduction->dtype), copy.value,
+            lanes.value);
+    ew_line(loops->out, "long long %s = %s[lane];", copy.place, lanes.place);
+    return copy;
 }
 
 void ew_write_folds(ew_loops *loops, const ew_scalar *reduction, ew_total into, ew_total from,
                     const char *width) {
     const char *at = open_lanes(loops, width);
-    ew_write_fold(loops->emitter, reduction, subscripted(loops, into.value, at),
-                  subscripted(loops, into.place, at), subscripted(loops, from.value, at),
-                  subscripted(loops, from.place, at));
+    if (width && into.place) {
+        /* The fold branches, which vectorises only if no branch touches memory. */
+        ew_total best = copy_lane(loops, reduction, into, "best");
+        ew_total rival = copy_lane(loops, reduction, from, "rival");
+        ew_write_fold(loops->emitter, reduction, best.value, best.place, rival.value, rival.place);
+        ew_line(loops->out, "%s[lane] = %s;", into.value, best.value);
+        ew_line(loops->out, "%s[lane] = %s;", into.place, best.place);
+    } else {
+        ew_write_fold(loops->emitter, reduction, subscripted(loops, into.value, at), into.place,
+                      subscripted(loops, from.value, at), from.place);
+    }
     close_lanes(loops, width);
 }
 
