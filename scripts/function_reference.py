@@ -30,7 +30,8 @@ def measure(device):
         inputs = operands(DTYPES[name], DTYPES[name], SAMPLES)
         # On the CPU, a function that has no vector version would keep the others from theirs.
         batches = [[op] for op in inexact] if device == "cpu" else [inexact]
-        runs = (run for batch in batches for run in run_all(batch, inputs, device=device))
+        options = {"device": device, "schedule": "tuned" if device == "cpu" else "simple"}
+        runs = (run for batch in batches for run in run_all(batch, inputs, **options))
         worst[name] = " ".join(
             f"{op.name}={float(errors.max()):.2f}" for op, _, _, errors, _ in runs
         )

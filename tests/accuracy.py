@@ -303,7 +303,11 @@ def errors_in_ulp(operation, values, actual, wanted):
     points = [extended(value.astype(working)) for value in values]
     measure = complex_error if wanted.dtype.kind == "c" else real_error
     precise = reference(operation.name)(*points)
-    return measure(operation.name, actual, precise, points), operation.bound(working)
+    errors = measure(operation.name, actual, precise, points)
+    if operation.name == "pow":
+        # A special value may be NumPy's in this dtype, as where z ** -2 overflows on the way.
+        errors = np.where(np.isinf(errors) & same_bits(actual, wanted), 0, errors)
+    return errors, operation.bound(working)
 
 
 def run_all(operations, inputs, **options):

@@ -26,7 +26,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore:Castin
 
 
 def schedules(device):
-    if FULL or device == "gpu":
+    if FULL:
         return ["tuned", "simple"]
     return ["tuned" if device == "cpu" else "simple"]
 
