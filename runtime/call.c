@@ -59,7 +59,8 @@ static void make_plan(ew_call *call, const ew_arguments *arguments, const ew_val
     for (int result = 0; result < arguments->result_count; result++)
         destinations[result] = values[ew_written_argument(arguments, result)];
     ew_problem problem = {arguments->program->entry,
-                          bind_inputs(unit, values, arguments->input_count), destinations, request};
+                          bind_inputs(unit, values, arguments->input_count), destinations,
+                          .request = request};
     call->plan = ew_plan_problem(unit, &problem);
     pin_sizes(unit, call->plan->graph);
 }

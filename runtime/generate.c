@@ -39,6 +39,7 @@ static void generate(ew_unit *unit, void *argument) {
         unit->syms = NULL;
         ew_problem problem = {
             .entry = entry,
+            .foreign_results = true,
             .bindings = entry == program->entry ? job->bindings : NULL,
             .request = {.cpu = job->target->mode == EW_MODE_CPU, .schedule = options->schedule}};
         ew_glue_add(glue, ew_plan_problem(unit, &problem));

@@ -39,7 +39,7 @@ ew_plan *ew_plan_problem(ew_unit *unit, const ew_problem *problem) {
         ew_check(unit, problem->entry, problem->bindings, problem->destinations);
     ew_layout *inputs = EW_NEW(unit, ew_layout, graph->inputs.count);
     ew_layout *results = EW_NEW(unit, ew_layout, graph->results.count);
-    const int64_t aligned = 0, *result_address = &aligned;
+    const int64_t aligned = 0, *result_address = problem->foreign_results ? NULL : &aligned;
     for (int i = 0; i < graph->inputs.count; i++) {
         const ew_input *input = &graph->inputs.items[i];
         const ew_binding *binding = problem->bindings ? &problem->bindings[i] : NULL;

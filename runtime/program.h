@@ -25,6 +25,7 @@ typedef struct {
      * and its address is unknown. A result with no destination is dense, and aligned unless an
      * input's address is unknown. */
     ew_plan_request request;
+    bool foreign_results; /* their addresses are unknown, whatever the inputs' */
 } ew_problem;
 
 /* Checks and plans in `unit`, which has the program's source. The plan points to the graph. */

@@ -106,12 +106,13 @@ def test_cuda_sources_compile_without_warnings(generated, schedule):
     run(NVCC, *strict, "-Ofc=max", "-arch=compute_75", "-c", "all.cu", cwd=folder)
 
 
-def test_driver_glue_reports_each_failure_and_leaks_nothing(generated, tmp_path):
+def test_driver_glue_on_the_simulator(generated, build, tmp_path):
     library = compile_library(generated("ptx"), "all", "ptx")
-    driver = tmp_path / "libcuda.so.1"
-    shared = ["-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", "-isystem", CUDA / "include"]
-    run(CC, *shared, HERE / "fake_driver.c", "-o", driver)
-    run(sys.executable, HERE / "failures.py", driver, library)
+    fake = tmp_path / "libcuda.so.1"
+    includes = ["-I", ROOT, "-I", ROOT / "include", "-isystem", CUDA / "include"]
+    sources = [HERE / "fake_driver.c", build / "libewise.a", "-lm"]
+    run(CC, "-shared", "-fPIC", f"-Wl,-soname,{fake.name}", *includes, *sources, "-o", fake)
+    run(sys.executable, HERE / "simulated.py", fake, library, generated("nvrtc") / "all.c")
 
 
 def test_the_simple_schedule_is_the_textbooks():
