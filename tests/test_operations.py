@@ -191,6 +191,18 @@ def test_scalar_exponents_are_exact(device):
         assert same_bits(passed, answer).all()
 
 
+@pytest.mark.parametrize("name", ["f32", "f64"])
+def test_lengths_near_the_largest_number(device, name):
+    largest = np.finfo(DTYPES[name]).max
+    angles = np.linspace(0, np.pi, 200, dtype=DTYPES[name])
+    a = np.concatenate([0.999 * largest * np.cos(angles), [largest, -largest, largest]])
+    b = np.concatenate([0.999 * largest * np.sin(angles), [-0.1, 1e20, largest / 2]])
+    a, b = a.astype(DTYPES[name]), b.astype(DTYPES[name])
+    for actual in ewise.evaluate("return hypot(a, b), abs(complex(b, a))", a=a, b=b, device=device):
+        np.testing.assert_array_max_ulp(actual, np.hypot(a, b), OPERATIONS["hypot"].real_bound)
+        np.testing.assert_array_equal(actual[-3:], [largest, largest, np.inf])
+
+
 def test_interleaved_products_are_not_fused(device):
     p = np.random.default_rng(3).normal(size=(1000, 2)).astype("f4")
     text = "x = p[:, 0]; y = p[:, 1]; stack([0.6 * x - 0.8 * y, 0.8 * x + 0.6 * y], axis=-1)"

@@ -20,6 +20,22 @@ static inline double ew_product_f64(double a, double b) {
     return __dmul_rn(a, b);
 }
 
+//: ew_hypot_REAL cuda strict
+/* CUDA's hypot may round a length near the largest number up to infinity. */
+static inline REAL ew_hypot_REAL(REAL a, REAL b) {
+    REAL length = hypot(a, b);
+    if (!(length > LARGEST / 2) || ew_isinf_REAL(a) || ew_isinf_REAL(b))
+        return length;
+    REAL larger = fabs(a) > fabs(b) ? fabs(a) : fabs(b);
+    REAL smaller = fabs(a) > fabs(b) ? fabs(b) : fabs(a), ratio = smaller / larger;
+    return fma(smaller, ratio / (1 + sqrt(fma(ratio, ratio, 1.0))), larger);
+}
+
+//: ew_abs_COMPLEX cuda strict
+static inline REAL ew_abs_COMPLEX(ew_COMPLEX a) {
+    return ew_hypot_REAL(a.re, a.im);
+}
+
 //: EW_UNFUSED c
 /* When it vectorises, gcc 12 fuses a product into a subtraction in spite of the pragma. */
 #if __GNUC__ == 12
