@@ -27,9 +27,8 @@ def as_tuple(results: Any) -> tuple[Any, ...]:
 
 
 def poisoned(expected: Any) -> Any:
-    """A dense tensor in which no element passes for the expected one."""
-    inexact = expected.dtype in TOLERANCES
-    return (expected * torch.nan if inexact else expected ^ 64).contiguous()
+    """A tensor in PyTorch's choice of layout, in which no element passes for the expected one."""
+    return expected * torch.nan if expected.dtype in TOLERANCES else expected ^ 64
 
 
 def check(result: Any, expected: Any, slack: int) -> None:

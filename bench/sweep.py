@@ -27,9 +27,9 @@ INTEGER_FORMS = ["({} + {})", "({} * 3 - {})", "({} ^ {})", "(({} >> 2) & {})", 
 COMPUTED_IN = {"f16": "f32", "f32": "f32", "f64": "f64", "u8": "i32", "i16": "i32", "i64": "i64"}
 
 
-def random_shape(draw: random.Random, largest: int) -> list[int]:
+def random_shape(draw: random.Random, sizes: list[int]) -> list[int]:
     """Some axes are thin, and the others share what is left of the size."""
-    size = math.exp(draw.uniform(math.log(1000), math.log(largest)))
+    size = math.exp(draw.uniform(*map(math.log, sizes)))
     thin = [draw.choice([2, 3, 4, 5, 7, 17]) for _ in range(draw.choice([0, 0, 1, 2]))]
     weights = [draw.uniform(1, 3) for _ in range(draw.randint(1, 3))]
     rest = size / math.prod(thin)
@@ -56,10 +56,10 @@ def random_operand(
     return name, shape
 
 
-def random_workload(seed: int, case: int, largest: int) -> Workload:
+def random_workload(seed: int, case: int, sizes: list[int]) -> Workload:
     draw = random.Random(f"{seed}/{case}")
     dtype = draw.choice(["f32", "f32", *COMPUTED_IN])
-    wide, shape = COMPUTED_IN[dtype], random_shape(draw, largest)
+    wide, shape = COMPUTED_IN[dtype], random_shape(draw, sizes)
     is_float = dtype.startswith("f")
     inputs, operands = {}, []
     for name in "abc"[: draw.randint(1, 3)]:
@@ -117,13 +117,14 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--seconds", type=float, default=120, help="start no case after this")
     parser.add_argument("--worst", type=int, default=10, help="how many cases to list")
+    parser.add_argument("--sizes", type=int, nargs=2, default=[1000, 2**28], metavar="ELEMENTS")
     options = parser.parse_args()
-    deadline, largest = time.monotonic() + options.seconds, max(2**28 // options.shrink, 1000)
+    deadline = time.monotonic() + options.seconds
     with Session(options) as session:
         for case in options.cases or itertools.count():
             if time.monotonic() > deadline:
                 break
-            session.run(random_workload(options.seed, case, largest))
+            session.run(random_workload(options.seed, case, options.sizes))
         summarise(session.report["rows"], options.peers, options.worst)
         return session.print_failures()
 
