@@ -1,5 +1,6 @@
 /* From text to the first result: for a new expression, a cached one and a new length. */
 #include "bench/runtime/bench.h"
+#include "runtime/toolchain/toolchain.h"
 
 #include <spawn.h>
 #include <stdio.h>
@@ -60,6 +61,13 @@ static void run_fresh_process(const char *label) {
     require(status == 0, "the fresh process failed");
 }
 
+static void compile_empty_kernel(void *gpu_info) {
+    ew_binary binary;
+    check(ew_compile_cuda("__global__ void empty() {}", ((ew_gpu_info *)gpu_info)->arch,
+                          EW_LOADABLE, &(ew_options){.no_cache = true}, &binary));
+    free(binary.bytes);
+}
+
 void measure_compiles(void) {
     printf("\nText to first result (targets: about 25 ms new, under 2 ms from the disk cache)\n");
     char cache[] = "/tmp/ewise-bench-XXXXXX";
@@ -68,6 +76,10 @@ void measure_compiles(void) {
     run_fresh_process("new process, warm disk cache ");
     printf("  a new expression             %.3f ms\n", first_results(200, LENGTH) * 1e3);
     printf("  a loaded one, a new length   %.3f ms\n", first_results(200, LENGTH - 64) * 1e3);
+    ew_gpu_info info;
+    check(ew_gpu_describe(0, &info));
+    printf("  NVRTC on an empty kernel     %.3f ms\n",
+           time_of(compile_empty_kernel, &info, EXPRESSIONS) * 1e3);
     check(ew_cache_clear());
     unsetenv("EWISE_CACHE_DIR");
     rmdir(cache);

@@ -26,7 +26,7 @@
     X(GetCUBINSize, void *, size_t *)                                                              \
     X(GetCUBIN, void *, char *)
 
-enum { MAX_ARCHS = 64, OLDEST_ARCH_OF_13 = 75 };
+enum { MAX_ARCHS = 64, OLDEST_ARCH_OF_13 = 75, KEPT_HEAP_BYTES = 32 << 20 };
 
 typedef struct {
     const char *file_name;
@@ -84,6 +84,13 @@ static void load_builtins(const library *nvrtc, int major, int minor) {
         dlopen(path, RTLD_LAZY);
 }
 
+/* A compile takes megabytes of heap in small blocks. glibc would hand them back to the kernel after
+ * each and fault them in for the next, unless it has seen a block this large freed: mallopt(3). */
+static void keep_heap_between_compiles(void) {
+    void *volatile block = malloc(KEPT_HEAP_BYTES / 2);
+    free(block);
+}
+
 static ew_status load(library *nvrtc) {
     void *handle = dlopen(nvrtc->path, RTLD_LAZY);
     if (!handle)
@@ -97,6 +104,7 @@ static ew_status load(library *nvrtc) {
         nvrtc->GetSupportedArchs(nvrtc->archs))
         return ew_set_error(EW_ERROR_COMPILER, "%s is not NVRTC 12 or later", nvrtc->path);
     load_builtins(nvrtc, major, minor);
+    keep_heap_between_compiles();
     nvrtc->version = 1000 * major + 10 * minor;
     return EW_OK;
 }

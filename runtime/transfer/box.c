@@ -2,6 +2,7 @@
  * memory, so a transposed or reversed array is still a single run. */
 #include "runtime/transfer/box.h"
 
+#include <emmintrin.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -65,6 +66,19 @@ ew_box ew_packed_box(ew_grid *grid, int64_t *offset, size_t element_size) {
     return box;
 }
 
+struct ew_trial ew_trial;
+
+/* Writes past the cache, and so without first reading what it overwrites. */
+static void copy_past_cache(char *to, const char *from, size_t bytes) {
+    size_t done = -(uintptr_t)to % 64;
+    memcpy(to, from, done);
+    for (; done + 64 <= bytes; done += 64)
+        for (size_t i = done; i < done + 64; i += 16)
+            _mm_stream_si128((__m128i *)(to + i), _mm_loadu_si128((const __m128i *)(from + i)));
+    _mm_sfence();
+    memcpy(to + done, from + done, bytes - done);
+}
+
 static inline void copy_runs_of(size_t run, char *to, int64_t to_stride, const char *from,
                                 int64_t from_stride, int64_t count) {
     for (int64_t i = 0; i < count; i++)
@@ -113,8 +127,11 @@ static pieces pieces_at(const ew_box *box, size_t first, size_t bytes) {
 void ew_pack(const ew_box *box, const char *array, char *row, size_t first, size_t bytes) {
     for (size_t done = 0; done < bytes;) {
         pieces next = pieces_at(box, first + done, bytes - done);
-        copy_runs(next.length, row + done, (int64_t)next.length, array + next.offset, next.stride,
-                  next.count);
+        if (ew_trial.stream_in && next.count == 1 && next.length > 4096)
+            copy_past_cache(row + done, array + next.offset, next.length);
+        else
+            copy_runs(next.length, row + done, (int64_t)next.length, array + next.offset,
+                      next.stride, next.count);
         done += next.length * (size_t)next.count;
     }
 }
@@ -122,8 +139,11 @@ void ew_pack(const ew_box *box, const char *array, char *row, size_t first, size
 void ew_unpack(const ew_box *box, char *array, const char *row, size_t first, size_t bytes) {
     for (size_t done = 0; done < bytes;) {
         pieces next = pieces_at(box, first + done, bytes - done);
-        copy_runs(next.length, array + next.offset, next.stride, row + done, (int64_t)next.length,
-                  next.count);
+        if (ew_trial.stream_out && next.count == 1 && next.length > 4096)
+            copy_past_cache(array + next.offset, row + done, next.length);
+        else
+            copy_runs(next.length, array + next.offset, next.stride, row + done,
+                      (int64_t)next.length, next.count);
         done += next.length * (size_t)next.count;
     }
 }

@@ -37,4 +37,10 @@ ew_box ew_packed_box(ew_grid *grid, int64_t *offset, size_t element_size);
 void ew_pack(const ew_box *box, const char *array, char *row, size_t first, size_t bytes);
 void ew_unpack(const ew_box *box, char *array, const char *row, size_t first, size_t bytes);
 
+/* The settings that bench/runtime compares. */
+extern struct ew_trial {
+    size_t slice_bytes;
+    bool stream_in, stream_out;
+} ew_trial;
+
 #endif

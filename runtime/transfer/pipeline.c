@@ -68,6 +68,7 @@ void ew_return_slot(ew_slot *slot) {
 typedef struct {
     const ew_scope *scope;
     const ew_pipeline *pipeline;
+    int workers;
     pthread_mutex_t lock; /* of what follows */
     int64_t begun, done;
     ew_status status;
@@ -161,16 +162,20 @@ static void work(void *argument, int worker) {
     note_failure(all, status);
     if (status)
         return;
-    ew_task tasks[2] = {{-1, 2 * worker, NULL, scope}, {-1, 2 * worker + 1, NULL, scope}};
+    ew_task tasks[2] = {{-1, worker, NULL, scope}, {-1, all->workers + worker, NULL, scope}};
     take_turns(all, tasks);
     ew_return_slot(tasks[0].slot);
     ew_return_slot(tasks[1].slot);
     scope.context->backend->leave(&scope);
 }
 
-int ew_useful_seats(const ew_options *options, int64_t tasks) {
+static int most_workers(const ew_options *options) {
     int threads = ew_pool_threads(options);
-    int seats = 2 * (threads < MOST_WORKERS ? threads : MOST_WORKERS);
+    return threads < MOST_WORKERS ? threads : MOST_WORKERS;
+}
+
+int ew_useful_seats(const ew_options *options, int64_t tasks) {
+    int seats = 2 * most_workers(options);
     return tasks < seats ? (int)tasks : seats;
 }
 
@@ -178,8 +183,10 @@ ew_status ew_run_pipeline(const ew_scope *scope, const ew_pipeline *pipeline) {
     ew_status status = scope->context->backend->wait(scope);
     if (status)
         return status;
-    crew all = {.scope = scope, .pipeline = pipeline, .lock = PTHREAD_MUTEX_INITIALIZER};
-    ew_pool_run((pipeline->seats + 1) / 2, work, &all);
+    int workers = most_workers(scope->options);
+    crew all = {scope, pipeline, workers < pipeline->seats ? workers : pipeline->seats,
+                .lock = PTHREAD_MUTEX_INITIALIZER};
+    ew_pool_run(all.workers, work, &all);
     pthread_mutex_destroy(&all.lock);
     return all.status ? ew_set_error(all.status, "%s", all.message) : EW_OK;
 }

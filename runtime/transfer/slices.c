@@ -5,7 +5,7 @@
 enum { PART_ELEMENTS = 1024, MOST_PARTS = 64 }; /* in one slice */
 
 size_t ew_slice_bytes(size_t bound) {
-    size_t bytes = EW_SLOT_BYTES;
+    size_t bytes = ew_trial.slice_bytes ? ew_trial.slice_bytes : EW_SLOT_BYTES;
     while (bytes > 1 && bytes > bound / 4)
         bytes /= 2;
     return bytes;

@@ -53,7 +53,8 @@ void ew_prepare_whole(ew_call *call) {
     ew_lay_out_temporaries(call, &whole->spots, &whole->bytes);
     whole->batch = ew_add_batch(call, plan->stages.items, plan->stages.count, call->buffers,
                                 call->options->schedule);
-    whole->gains_from_slices = whole->copied_bytes > 2 * EW_SLOT_BYTES && is_one_plain_pass(plan);
+    size_t least = ew_trial.slice_bytes ? ew_trial.slice_bytes : 2 * EW_SLOT_BYTES;
+    whole->gains_from_slices = whole->copied_bytes > least && is_one_plain_pass(plan);
 }
 
 ew_status ew_launch_whole(const ew_scope *scope, ew_call *call, char *memory, void *fault) {
