@@ -238,6 +238,10 @@ typedef struct {
 
 /* Whether `text` reads as a type: a dtype, alone or before dimensions in square brackets. */
 bool ew_is_type(const char *text);
+/* Whether `text` reads as a type: a dtype, alone or before dimensions in square brackets. If so,
+ * `model` becomes a host array with no data, in whose shape a named dimension is -1; `size` gives
+ * the number -1. */
+bool ew_read_type(const char *text, ew_value *model);
 
 /* `bindings` has an entry for each input, or is NULL. */
 ew_status ew_explain(const ew_program *program, const ew_binding *bindings, ew_explain_stage stage,
