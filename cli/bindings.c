@@ -7,7 +7,6 @@
 #include "cli/text.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -18,30 +17,21 @@ static Input open_data(const Arguments *arguments, const char *path) {
     return input;
 }
 
-ew_dtype dtype_of_type(const char *type) {
-    ew_value zero; /* a cast knows every name of a dtype */
-    check(ew_constant(format_text("%.*s(0)", (int)strcspn(type, "["), type), &zero));
-    free(zero.data);
-    return zero.dtype;
-}
-
 /* A CSV file states no dtype, so its numbers take a floating one that the kernel declares. */
-static ew_value as_declared(const ew_program *program, const char *name, const Format *format,
-                            ew_value array) {
+static ew_value as_declared(const Arguments *arguments, const ew_program *program,
+                            const Format *format, NamedArray read) {
     int input;
-    check(ew_find_input(program, name, &input));
-    const char *type = ew_input_type(program, input);
-    if (format->read != read_csv || !type || !strchr(type, '['))
-        return array;
-    ew_value cast = array;
-    cast.dtype = dtype_of_type(type);
-    if (cast.dtype == array.dtype || !strchr("fc", ew_dtype_kind(cast.dtype)) ||
-        !ew_can_cast(array.dtype, cast.dtype, EW_CAST_SAME_KIND))
-        return array;
+    check(ew_find_input(program, read.name, &input));
+    ew_value declared, cast = dense_like(&read.array, NULL);
+    if (format->read != read_csv || !ew_read_type(ew_input_type(program, input), &declared) ||
+        declared.dtype == cast.dtype || !strchr("fc", ew_dtype_kind(declared.dtype)) ||
+        !ew_can_cast(cast.dtype, declared.dtype, EW_CAST_SAME_KIND))
+        return read.array;
+    cast.dtype = declared.dtype;
     cast.data = allocate(array_bytes(&cast));
     ew_program *identity;
     check(ew_compile("x", NULL, &identity));
-    check(ew_run(identity, &array, 1, &cast, 1, NULL));
+    check(ew_run(identity, &read.array, 1, &cast, 1, &arguments->queue));
     ew_program_destroy(identity);
     return cast;
 }
@@ -76,8 +66,8 @@ static ew_value load_value(const Arguments *arguments, const ew_program *program
     const Format *format = format_of(path);
     if (format) {
         Input input = open_data(arguments, path);
-        return as_declared(program, binding.name, format,
-                           colon ? read_part(format, &input, colon + 1) : format->read(&input));
+        ew_value array = colon ? read_part(format, &input, colon + 1) : format->read(&input);
+        return as_declared(arguments, program, format, (NamedArray){binding.name, array});
     }
     ew_value value;
     if (ew_constant(text, &value) == EW_OK)
@@ -95,7 +85,7 @@ static void bind_pair(const Arguments *arguments, const ew_program *program, Pai
                       ew_binding *binding) {
     if (is_bound(binding))
         fail_usage("'%s' is bound twice", pair.name);
-    if (!ew_is_type(pair.text))
+    if (!ew_read_type(pair.text, &(ew_value){0}))
         binding->value = load_value(arguments, program, pair);
     else if (arguments->command == RUN)
         fail("'%s' needs a value to run, and %s is a type", pair.name, pair.text);
@@ -125,7 +115,7 @@ static const char *search_files(const Arguments *arguments, const ew_program *pr
             if (origins[i])
                 fail("both %s and %s have '%s'; pick one, as in %s=%s:%s", origins[i], path,
                      parts[i].name, parts[i].name, path, parts[i].name);
-            wanted[i].array = as_declared(program, parts[i].name, format, parts[i].array);
+            wanted[i].array = as_declared(arguments, program, format, parts[i]);
             origins[i] = path;
         }
     }

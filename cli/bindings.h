@@ -6,7 +6,5 @@
 
 /* One binding for each input. Those that the command line leaves out are all zeros. */
 ew_binding *bind_inputs(const Arguments *arguments, const ew_program *program);
-/* The dtype in a type such as "float32[n]". */
-ew_dtype dtype_of_type(const char *type);
 
 #endif

@@ -26,10 +26,6 @@ static const char *base_name(const Arguments *arguments) {
     return copy_text(file_name, strlen(file_name) - strlen(".ew"));
 }
 
-static bool begins_with(const Input *file, const char *text) {
-    return file->size >= strlen(text) && memcmp(file->data, text, strlen(text)) == 0;
-}
-
 static void require_current(const Generated *generated) {
     Input old = open_input(generated->path);
     if (old.size != strlen(generated->text) || !begins_with(&old, generated->text))

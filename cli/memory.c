@@ -24,7 +24,6 @@ void *allocate(size_t bytes) {
 }
 
 void *enlarge(void *items, size_t *capacity, size_t count, size_t item_size) {
-
     *capacity = 2 * count + 8;
     return granted(reallocarray(items, *capacity, item_size), *capacity * item_size);
 }

@@ -13,16 +13,20 @@ const char *program_path(const Arguments *arguments) {
     return has_extension(arguments->subject, ".ew") ? arguments->subject : NULL;
 }
 
+static const char *read_program(const char *path) {
+    enum { PAST_THE_LIMIT = 2 << 20 }; /* enough for the library to refuse, if a pipe never ends */
+    Input input = open_input_start(path, PAST_THE_LIMIT);
+    if (memchr(input.data, 0, input.size))
+        fail("%s has a NUL byte; a program is UTF-8 text", input.name);
+    return copy_text(input.data, input.size);
+}
+
 ew_program *load_program(const Arguments *arguments, const ew_options *options) {
     ew_options named = *options;
+    named.file_name = program_path(arguments);
     const char *text = arguments->subject;
-    if (strcmp(text, "-") == 0 || program_path(arguments)) {
-        Input input = open_input(text);
-        if (memchr(input.data, 0, input.size))
-            fail("%s has a NUL byte; a program is UTF-8 text", input.name);
-        named.file_name = program_path(arguments);
-        text = copy_text(input.data, input.size);
-    }
+    if (named.file_name || strcmp(text, "-") == 0)
+        text = read_program(text);
     ew_program *program;
     check(ew_compile(text, &named, &program));
     return program;

@@ -14,8 +14,3 @@ install-cli: $(BUILD)/ewise
 	install -D $< $(DESTDIR)$(PREFIX)/bin/ewise
 	install -D -m 644 cli/ewise.1 $(DESTDIR)$(PREFIX)/share/man/man1/ewise.1
 	install -D -m 644 cli/ewise.bash $(DESTDIR)$(PREFIX)/share/bash-completion/completions/ewise
-
-# The fuzz target for the readers stands in for memory.c, report.c and output.c.
-FUZZED := array text files/npy $(addprefix files/csv_,cell layout read rows series)
-$(BUILD)/tests/fuzz/files: $(FUZZED:%=$(BUILD)/cli/%.o)
-$(BUILD)/tests/fuzz/files: FUZZ_LIBS += -lcsv -Wl,--wrap=csv_init

@@ -5,13 +5,11 @@
 #include "cli/bindings.h"
 #include "cli/memory.h"
 #include "cli/program.h"
-#include "cli/text.h"
+#include "cli/report.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
-enum { NAMED = -1 }; /* stands in a shape for a dimension that has no length yet */
+enum { NAMED = -1 }; /* a dimension with no length yet, as ew_read_type gives it */
 
 static uint64_t random_word(void) {
     static uint64_t state = 1;
@@ -48,22 +46,6 @@ static void *random_elements(ew_dtype dtype, size_t bytes) {
     for (size_t i = 0; i <= bytes / 8; i++)
         words[i] = fixed | (words[i] & random);
     return words;
-}
-
-/* `type` has passed ew_is_type. */
-static ew_value parse_type(const char *type) {
-    if (starts_with(type, "size"))
-        return ew_int(NAMED);
-    char *rest = format_text("%s", type);
-    ew_value array = {.place = EW_HOST, .dtype = dtype_of_type(strsep(&rest, "["))};
-    for (rest = strsep(&rest, "]"); rest && rest[strspn(rest, " ")]; array.rank++) {
-        char *dimension = strsep(&rest, ","), *end;
-        if (array.rank == EW_MAX_RANK)
-            fail("%s has more than %d dimensions", type, EW_MAX_RANK);
-        int64_t length = strtoll(dimension, &end, 10);
-        array.shape[array.rank] = end == dimension ? NAMED : length;
-    }
-    return array;
 }
 
 /* The length that gives `array` about so many bytes, if all its named dimensions have it. */
@@ -106,7 +88,7 @@ ew_value *sample_inputs(const Arguments *arguments, const ew_program *program) {
         if (inputs[i].place != EW_UNBOUND)
             continue;
         const char *type = bindings[i].type ? bindings[i].type : ew_input_type(program, i);
-        inputs[i] = parse_type(type ? type : "f32[n]");
+        ew_read_type(type ? type : "f32[n]", &inputs[i]);
         length = fmin(length, length_for(&inputs[i], bytes));
     }
     if (isinf(length)) /* no array has a named dimension, but a `size` may need one */

@@ -255,9 +255,21 @@ const ew_type *ew_parse_type(ew_unit *unit, const char *text) {
     return parser.type;
 }
 
-bool ew_is_type(const char *text) {
+static ew_value model_of(const ew_type *type) {
+    if (type->is_size)
+        return (ew_value){.place = EW_NUMBER, .number = {EW_WEAK_INT, .integer = -1}};
+    ew_value model = {.place = EW_HOST, .dtype = type->dtype};
+    EW_EACH (dimension, type->dimensions)
+        model.shape[model.rank++] = dimension->name ? -1 : dimension->extent;
+    return model;
+}
+
+bool ew_read_type(const char *text, ew_value *model) {
     ew_unit unit = {0};
-    bool is_type = text && try_type(&(ew_parser){.unit = &unit}, text) == EW_OK;
+    ew_parser parser = {.unit = &unit};
+    bool is_type = text && try_type(&parser, text) == EW_OK;
+    if (is_type && model)
+        *model = model_of(parser.type);
     ew_unit_free(&unit);
     return is_type;
 }

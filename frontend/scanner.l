@@ -16,8 +16,6 @@
 /* Reading from memory, with an allocator that escapes, flex has nothing to complain of. */
 #define YY_FATAL_ERROR(message) ew_escape(yyget_extra(yyscanner)->unit, ew_set_error(EW_ERROR_MEMORY, "%s", message))
 #define OPERATOR(token, id) do { yylval->op = EW_OP_##id; return token; } while (0)
-#define NAME_TOKEN() do { yylval->name = (ew_name){ew_span_text(yyextra->unit, yyextra->token), yyextra->token}; \
-                          return TOKEN_NAME; } while (0)
 
 static const ew_number truth[] = {{.kind = EW_WEAK_BOOL}, {.kind = EW_WEAK_BOOL, .integer = 1}};
 %}
@@ -49,8 +47,8 @@ float    ({digits}"."{digits}?|"."{digits}){exponent}?|{digits}{exponent}
 
     /* These two are keywords only before the name that they declare. Each rule has a head of fixed
        length: flex would otherwise keep a state for each character, in a buffer of fixed size. */
-"fn"/{blank}+{infix}     NAME_TOKEN();
-"kernel"/{blank}+{infix} NAME_TOKEN();
+"fn"/{blank}+{infix}     yylval->name = ew_scan_name(yyextra); return TOKEN_NAME;
+"kernel"/{blank}+{infix} yylval->name = ew_scan_name(yyextra); return TOKEN_NAME;
 "fn"/{blank}+{name}      return TOKEN_FN;
 "kernel"/{blank}+{name}  return TOKEN_KERNEL;
 
@@ -63,7 +61,7 @@ float    ({digits}"."{digits}?|"."{digits}){exponent}?|{digits}{exponent}
 "None"      return TOKEN_NONE;
 "..."       return TOKEN_ELLIPSIS;
 "True"|"False" yylval->number = &truth[*yytext == 'T']; return TOKEN_NUMBER;
-{name}      NAME_TOKEN();
+{name}      yylval->name = ew_scan_name(yyextra); return TOKEN_NAME;
 
 {integer}                      yylval->number = ew_scan_integer(yyextra); return TOKEN_NUMBER;
 {float}|({float}|{digits})[jJ] yylval->number = ew_scan_float(yyextra); return TOKEN_NUMBER;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 struct ew_sym_pool {
-    ew_map numbers, symbols, operations, visited, pinned;
+    ew_map numbers, symbols, operations, visited, pinned, required;
     int count;
     ew_syms per_call;
     ew_requirements requirements;
@@ -221,10 +221,11 @@ bool ew_is_pinned(const ew_unit *unit, int input) {
 bool ew_assume(ew_unit *unit, const ew_sym *condition, ew_span span) {
     if (condition->known)
         return ew_holds(unit, condition);
-    EW_EACH (requirement, pool_of(unit)->requirements)
-        if (requirement->condition == condition)
-            return true;
-    EW_PUSH(unit, unit->syms->requirements, {condition, span});
+    struct ew_sym_pool *pool = pool_of(unit);
+    void **required = ew_map_slot(unit, &pool->required, &condition, sizeof(void *));
+    if (!*required)
+        EW_PUSH(unit, pool->requirements, {condition, span});
+    *required = pool;
     return true;
 }
 

@@ -236,8 +236,6 @@ typedef struct {
     ew_value value;
 } ew_binding;
 
-/* Whether `text` reads as a type: a dtype, alone or before dimensions in square brackets. */
-bool ew_is_type(const char *text);
 /* Whether `text` reads as a type: a dtype, alone or before dimensions in square brackets. If so,
  * `model` becomes a host array with no data, in whose shape a named dimension is -1; `size` gives
  * the number -1. */

@@ -203,6 +203,10 @@ def test_bench_counts_bytes_and_times_them(cli, device):
     assert ("with transfers" in rows) == (device != "cpu")
 
 
+def test_bench_reads_types_as_the_language_does(cli):
+    assert "x: f32[1000, 16]" in cli("bench", "-x", "x=f32[1_000, 0x10]", "--device=cpu").stdout
+
+
 def test_bench_uses_declared_types(cli):
     program = "kernel k(a: f64, p: f64[n, 3]) { p *= a }"
     assert "p: f64[10, 3]" in cli("bench", program, "--size=10", "--device=cpu").stdout

@@ -1,6 +1,7 @@
 """Programs at each limit are taken, and those past it are refused by name."""
 
 import concurrent.futures
+import subprocess
 import threading
 
 import ewise
@@ -23,6 +24,7 @@ def kernel_of(count):
 
 LIMITS = {
     "source": (lambda n: "x" + " " * (n - 1), 2**20, "1 MiB"),
+    "name": (lambda n: "a" * n + " = x", 255, "255 bytes"),
     "parentheses": (lambda n: "(" * n + "x" + ")" * n, 200, "limit of 200"),
     "calls": (lambda n: "sin(" * n + "x" + ")" * n, 200, "limit of 200"),
     "helpers": (lambda n: chained_helpers(n, "{}(t)"), 200, "limit of 200"),
@@ -81,6 +83,7 @@ def test_the_longest_sum_prints_as_a_tree(small_stack):
         ("-" * 1_000_000 + "x", "20,000 operations"),
         ("t = 1\n" + "t = [t, t, t, t, t, t, t, t]\n" * 15 + "x + t", "2\\*\\*20 items"),
         ("t = x\n" + "t = [t, t, t, t, t, t, t, t]\n" * 15 + "t", "20,000 operations"),
+        ("x[" + ":," * 500_000 + "]", "16 dimensions"),
         ("x + 9 ** 9 ** 9 ** 9", "128 bits"),
         ("x + (1 << 10**30)", "128 bits"),
         ("x + " + "9" * 500_000, "128 bits"),
@@ -98,6 +101,11 @@ def test_a_long_table_holds_no_operations():
 
 
 def test_a_long_name_is_cut_short_in_an_error():
-    with pytest.raises(ewise.UnknownNameError) as refusal:
+    with pytest.raises(ewise.ParseError, match="255 bytes") as refusal:
         ewise.compile("θ" * 100_000 + "(x)")
     assert len(str(refusal.value)) < 600
+
+
+def test_an_endless_program_is_refused(cli):
+    with subprocess.Popen(["yes", "x +"], stdout=subprocess.PIPE) as endless:
+        assert "1 MiB" in cli("run", "-", stdin=endless.stdout, status=1).stderr

@@ -24,10 +24,6 @@ typedef struct {
     size_t text_size, text_capacity, starts_capacity, cells_capacity;
 } Splitter;
 
-static bool has_mark(const Input *input, const char *mark) {
-    return input->size >= strlen(mark) && memcmp(input->data, mark, strlen(mark)) == 0;
-}
-
 static Input from_utf16(Input input) {
     size_t capacity = 2 * input.size, room = capacity;
     char *from = (char *)input.data, *text = allocate(capacity), *to = text;
@@ -45,9 +41,10 @@ static Input from_utf16(Input input) {
 
 Input decode_text(const Input *input) {
     static const char utf8_mark[] = "\xef\xbb\xbf";
-    Input text =
-        has_mark(input, "\xff\xfe") || has_mark(input, "\xfe\xff") ? from_utf16(*input) : *input;
-    if (has_mark(&text, utf8_mark)) {
+    Input text = begins_with(input, "\xff\xfe") || begins_with(input, "\xfe\xff")
+                     ? from_utf16(*input)
+                     : *input;
+    if (begins_with(&text, utf8_mark)) {
         text.data += strlen(utf8_mark);
         text.size -= strlen(utf8_mark);
     }

@@ -4,8 +4,6 @@
 #include "cli/memory.h"
 #include "cli/text.h"
 
-#include <string.h>
-
 ew_value new_image(ew_dtype dtype, int64_t height, int64_t width, int channels) {
     ew_value image =
         ew_array(EW_HOST, NULL, dtype, channels == 1 ? 2 : 3, (int64_t[]){height, width, channels});
@@ -27,9 +25,9 @@ unsigned char **image_rows(const ew_value *image) {
 
 /* Downloaded pictures often carry the wrong extension, so the contents decide. */
 ew_value read_image(const Input *input) {
-    if (input->size >= 4 && memcmp(input->data, "\x89PNG", 4) == 0)
+    if (begins_with(input, "\x89PNG"))
         return read_png(input);
-    if (input->size >= 2 && memcmp(input->data, "\xff\xd8", 2) == 0)
+    if (begins_with(input, "\xff\xd8"))
         return read_jpeg(input);
     fail("%s is neither a PNG nor a JPEG file", input->name);
 }

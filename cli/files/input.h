@@ -17,5 +17,8 @@ typedef struct {
 bool is_standard_stream(const char *path);
 /* Maps a regular file, and reads any other to its end. */
 Input open_input(const char *path);
+/* Likewise, but stops after `most` bytes. */
+Input open_input_start(const char *path, size_t most);
+bool begins_with(const Input *input, const char *start);
 
 #endif

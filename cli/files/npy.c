@@ -139,7 +139,7 @@ static void require_size(const Input *input, size_t size) {
 
 /* Returns where the data start. */
 static size_t read_header(const Input *input, Header *header) {
-    if (input->size < MAGIC_SIZE || memcmp(input->data, MAGIC, MAGIC_SIZE) != 0)
+    if (!begins_with(input, MAGIC))
         fail("%s is %s", input->name, input->size ? "not a .npy file" : "empty");
     require_size(input, LENGTH_AT);
     const unsigned char *bytes = (const unsigned char *)input->data;

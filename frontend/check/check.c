@@ -54,8 +54,12 @@ const ew_graph *ew_check(ew_unit *unit, const ew_entry *entry, const ew_binding 
     const ew_definition *definition = entry->definition;
     ew_graph *graph = EW_NEW(unit, ew_graph, 1);
     *graph = (ew_graph){.name = entry->name.name, .span = definition->routine->span};
-    ew_checker checker = {unit, entry, graph, .zero = ew_sym_int(unit, 0),
-                          .one = ew_sym_int(unit, 1)};
+    ew_checker checker = {unit,
+                          entry,
+                          graph,
+                          .zero = ew_sym_int(unit, 0),
+                          .one = ew_sym_int(unit, 1),
+                          .last_whole_write = EW_NEW(unit, int, entry->results.count)};
     ew_check_inputs(&checker, bindings);
 
     ew_term *terms = EW_NEW(unit, ew_term, definition->steps.count);
@@ -69,5 +73,6 @@ const ew_graph *ew_check(ew_unit *unit, const ew_entry *entry, const ew_binding 
         EW_PUSH(unit, graph->results,
                 check_result(&checker, i, value, destinations ? &destinations[i] : NULL));
     }
+    ew_drop_hidden_writes(&checker);
     return graph;
 }

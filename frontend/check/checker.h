@@ -57,7 +57,8 @@ struct ew_checker {
     const ew_sym *zero, *one;
     ew_map nodes, literals, dimensions;
     EW_LIST(uintptr_t) key;
-    int listed, stacked; /* how many list items have become constants, and operands */
+    int listed, stacked;   /* how many list items have become constants, and operands */
+    int *last_whole_write; /* for each result, its place among the graph's writes */
 };
 
 /* ---- term.c: reading a term as what its place needs ---- */
@@ -150,5 +151,7 @@ ew_shape ew_value_shape(ew_checker *checker, ew_name name, const ew_value *value
 int ew_result_of_input(const ew_entry *entry, int input);
 /* Records a write to the whole result, if `map` is NULL, or to a part of it. */
 void ew_add_write(ew_checker *checker, int result, const ew_axis_map *map, const ew_node *value);
+/* Those that a later write to the whole result covers. */
+void ew_drop_hidden_writes(ew_checker *checker);
 
 #endif

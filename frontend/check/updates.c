@@ -17,14 +17,18 @@ void ew_add_write(ew_checker *checker, int result, const ew_axis_map *map, const
     ew_axis_map *kept = EW_NEW(checker->unit, ew_axis_map, rank);
     for (int i = 0; i < rank; i++)
         kept[i] = map ? map[i] : ew_follow(checker, i);
-    if (!map && input >= 0) {
-        int others = 0;
-        EW_EACH (earlier, graph->writes)
-            if (earlier->result != result)
-                graph->writes.items[others++] = *earlier;
-        graph->writes.count = others;
-    }
+    if (!map)
+        checker->last_whole_write[result] = graph->writes.count;
     EW_PUSH(checker->unit, graph->writes, {result, kept, value});
+}
+
+void ew_drop_hidden_writes(ew_checker *checker) {
+    ew_write *writes = checker->graph->writes.items;
+    int kept = 0;
+    for (int i = 0; i < checker->graph->writes.count; i++)
+        if (i >= checker->last_whole_write[writes[i].result])
+            writes[kept++] = writes[i];
+    checker->graph->writes.count = kept;
 }
 
 static ew_selection select_target(ew_checker *checker, const ew_term *operands) {

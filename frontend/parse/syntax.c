@@ -138,6 +138,9 @@ ew_expr *ew_keyword(ew_parser *parser, ew_name name, ew_expr *value, ew_span spa
 }
 
 ew_expr *ew_subscript(ew_parser *parser, ew_expr *array, ew_expr *index, ew_span span) {
+    /* An index can drop each axis, add as many, and have an ellipsis. */
+    if (index->kind == EW_EXPR_TUPLE && index->operands.count > 2 * EW_MAX_RANK + 1)
+        ew_fail_rank(parser->unit, index->span);
     return finish(parser, ew_append(parser, ew_append(parser, NULL, array), index), EW_EXPR_INDEX,
                   span);
 }

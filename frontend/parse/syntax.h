@@ -7,6 +7,7 @@
 
 enum {
     EW_MAX_SOURCE = 1 << 20,
+    EW_MAX_NAME = 255,
     EW_MAX_NESTING = 200,
     EW_MAX_OPERATIONS = 20000,
     EW_MAX_INPUTS = 1024
@@ -121,6 +122,7 @@ _Noreturn void ew_fail_rank(ew_unit *unit, ew_span span);
 /* ---- For the scanner; each looks at the current token ---- */
 
 void ew_start_scanner(ew_parser *parser);
+ew_name ew_scan_name(ew_parser *parser);
 const ew_number *ew_scan_integer(ew_parser *parser);
 const ew_number *ew_scan_float(ew_parser *parser);
 void ew_open_bracket(ew_parser *parser);

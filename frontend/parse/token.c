@@ -14,6 +14,14 @@ static const char *token_text(const ew_parser *parser) {
     return ew_span_text(parser->unit, parser->token);
 }
 
+/* Each use of a name costs its length, and helpers multiply the uses. */
+ew_name ew_scan_name(ew_parser *parser) {
+    if (parser->token.end - parser->token.start > EW_MAX_NAME)
+        ew_fail(parser->unit, EW_ERROR_SYNTAX, parser->token,
+                "this name is longer than the limit of %d bytes", EW_MAX_NAME);
+    return (ew_name){token_text(parser), parser->token};
+}
+
 static const char *without_underscores(const ew_parser *parser) {
     const char *text = parser->unit->source.text;
     char *digits = ew_allocate(parser->unit, parser->token.end - parser->token.start + 1);

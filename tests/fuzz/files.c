@@ -1,59 +1,14 @@
-/* A libFuzzer target for the .npy and CSV readers. The command never frees and ends at its first
- * failure; here a failure jumps back, and each run's memory is freed. */
+/* Takes any bytes as a .npy file, as the header of one, and as a CSV file. */
 #include "cli/files/formats.h"
 #include "cli/memory.h"
-#include "cli/report.h"
+#include "tests/fuzz/command/stand_in.h"
 
 #include <csv.h>
-#include <setjmp.h>
-#include <stdlib.h>
 #include <string.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int __real_csv_init(struct csv_parser *parser, unsigned char options);
 int __wrap_csv_init(struct csv_parser *parser, unsigned char options);
-
-static jmp_buf escape;
-static void *blocks[1 << 20];
-static int block_count;
-
-void fail(const char *format, ...) {
-    (void)format;
-    longjmp(escape, 1);
-}
-
-void note(const char *format, ...) {
-    (void)format;
-}
-
-void show_progress(const char *task, double fraction) {
-    (void)task;
-    (void)fraction;
-}
-
-void write_output(Output *output, const void *data, size_t size) {
-    (void)output;
-    (void)data;
-    (void)size;
-}
-
-void *allocate(size_t bytes) {
-    void *memory = block_count < COUNT(blocks) ? calloc(1, bytes ? bytes : 1) : NULL;
-    if (!memory)
-        abort();
-    return blocks[block_count++] = memory;
-}
-
-/* Leaves a short list no spare room, so that the sanitizer sees each overrun. */
-void *enlarge(void *items, size_t *capacity, size_t count, size_t item_size) {
-    
-    count *= count < 64 ? 1 : 2;
-    void *larger = allocate(count * item_size);
-    if (items)
-        memcpy(larger, items, *capacity * item_size);
-    *capacity = count;
-    return larger;
-}
 
 static void *cell_buffer(void *old, size_t size) {
     static char buffer[1 << 20];
@@ -98,10 +53,9 @@ static ew_value read_columns(const Input *input) {
 }
 
 static void try_reader(ReadWhole *read, const Input *input) {
-    if (setjmp(escape) == 0)
+    if (setjmp(command_exit) == 0)
         touch(read(input));
-    while (block_count)
-        free(blocks[--block_count]);
+    free_command_memory();
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

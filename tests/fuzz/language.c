@@ -1,4 +1,4 @@
-/* Takes any text as a TYPE word, and as a program through to emitted code. */
+/* Takes any text as a program, through to emitted code. */
 #include "ewise.h"
 
 #include <stdlib.h>
@@ -55,14 +55,10 @@ static void try_program(const ew_program *program, ew_mode mode) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char *text = strndup((const char *)data, size);
-    bool is_type = ew_is_type(text);
     ew_options options = {.schedule = size & 1 ? EW_SIMPLE : EW_TUNED, .arch = 90};
     ew_program *program;
-    if (ew_compile(is_type ? "x * x" : text, &options, &program) == EW_OK) {
-        if (is_type)
-            generate(program, &(ew_binding){.type = text}, EW_MODE_NVCC);
-        else
-            try_program(program, size & 2 ? EW_MODE_CPU : EW_MODE_NVCC);
+    if (ew_compile(text, &options, &program) == EW_OK) {
+        try_program(program, size & 2 ? EW_MODE_CPU : EW_MODE_NVCC);
         ew_program_destroy(program);
     }
     free(text);

@@ -1,9 +1,10 @@
 # `make fuzz` runs each libFuzzer target of this folder for FUZZ_SECONDS, under the sanitizers.
-# A target NAME.c may have a dictionary NAME.dict, and link more objects as prerequisites.
+# A target NAME.c may have a dictionary NAME.dict and first inputs in NAME.seeds.
 
 FUZZ_SECONDS ?= 900
 FUZZ_NAMES   ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
-FUZZERS      := $(FUZZ_NAMES:%=$(BUILD)/tests/fuzz/%)
+FUZZ_BUILD   := $(BUILD)/tests/fuzz
+FUZZERS      := $(FUZZ_NAMES:%=$(FUZZ_BUILD)/%)
 
 .PHONY: fuzz run-fuzzers
 fuzz:
@@ -12,11 +13,20 @@ fuzz:
 
 run-fuzzers: $(FUZZERS:%=%.run)
 
+FUZZED_COMMAND := $(FUZZ_BUILD)/command/stand_in.o $(patsubst %.c,$(BUILD)/%.o, \
+                      $(filter-out cli/main.c cli/memory.c cli/report.c,$(CLI_SOURCES)))
+$(FUZZ_BUILD)/files $(FUZZ_BUILD)/words: $(FUZZED_COMMAND)
+$(FUZZ_BUILD)/files: WRAPPED := csv_init
+$(FUZZ_BUILD)/words: WRAPPED := malloc ew_constant ew_run open_input
+$(FUZZ_BUILD)/%.o: WARNINGS += -Wno-unused-parameter
+-include $(wildcard $(FUZZ_BUILD)/command/*.d)
+
 $(FUZZERS): %: %.o $(BUILD)/libewise.a
-	$(LINK) -fsanitize=fuzzer $^ $(BUILD)/libewise.a $(FUZZ_LIBS) $(LIBS) -o $@
+	$(LINK) -fsanitize=fuzzer $(WRAPPED:%=-Wl,--wrap=%) $(filter %.o,$^) $(BUILD)/libewise.a \
+	    $(CLI_LIBS) $(LIBS) -o $@
 
 $(FUZZERS:%=%.run): $(BUILD)/%.run: $(BUILD)/%
 	@mkdir -p $<.corpus
 	$< $<.corpus $(wildcard $*.seeds) $(addprefix -dict=,$(wildcard $*.dict)) \
 	    -artifact_prefix=$<- -max_total_time=$(FUZZ_SECONDS) -timeout=20 -verbosity=0 \
-	    -print_final_stats=1
+	    -close_fd_mask=1 -print_final_stats=1
