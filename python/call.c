@@ -112,10 +112,12 @@ static bool bind_keywords(call *c, PyObject *keywords) {
 }
 
 static bool read_inputs(call *c) {
-    for (int input = 0; input < c->input_count; input++)
-        if (c->operands[input].object && !ew_py_read(&c->operands[input], name_of(c, input),
-                                                     c->self->updated[input], &c->values[input]))
+    for (int input = 0; input < c->input_count; input++) {
+        ew_py_role role = c->self->updated[input] ? EW_PY_DESTINATION : EW_PY_INPUT;
+        if (c->operands[input].object &&
+            !ew_py_read(&c->operands[input], name_of(c, input), role, &c->values[input]))
             return false;
+    }
     return true;
 }
 
@@ -135,7 +137,7 @@ static bool bind_destination(call *c, int result, PyObject *array) {
     if (index < c->input_count)
         return ew_py_fail(EW_ERROR_VALUE, "'%s' is updated in place and takes no out", name);
     if (!bind_operand(c, index, array) ||
-        !ew_py_read(&c->operands[index], name, true, &c->values[index]))
+        !ew_py_read(&c->operands[index], name, EW_PY_DESTINATION, &c->values[index]))
         return false;
     if (!c->operands[index].library)
         return ew_py_fail(EW_ERROR_TYPE, "the out for '%s' is a number, not an array", name);
@@ -184,16 +186,23 @@ static bool allocate_result(call *c, int index, const ew_value *wanted) {
     if (!shape)
         return false;
     ew_py_operand *operand = &c->operands[index];
-    operand->object = PyObject_CallFunction(
-        library->empty, "ONi", c->leader ? c->leader->object : Py_None, shape, wanted->dtype);
-    bool ok = operand->object && ew_py_read(operand, name_of(c, index), false, &c->values[index]);
-    c->values[index].read_only = false; /* even an immutable array is written once */
-    return ok;
+    PyObject *like = c->leader ? c->leader->object : Py_None,
+             *code = PyLong_FromLong(wanted->dtype);
+    operand->object =
+        code ? PyObject_CallFunctionObjArgs(library->empty, like, shape, code, NULL) : NULL;
+    Py_XDECREF(code);
+    Py_DECREF(shape);
+    return operand->object &&
+           ew_py_read(operand, name_of(c, index), EW_PY_NEW_RESULT, &c->values[index]);
 }
 
+static ew_status infer(const call *c) {
+    return ew_infer(c->self->program, c->values, c->input_count, c->inferred, c->result_count);
+}
+
+/* Inferring is brief, but may wait for other threads' calls, and a traced one needs the GIL. */
 static bool prepare_results(call *c) {
-    if (!EW_PY_RELEASED(
-            ew_infer(c->self->program, c->values, c->input_count, c->inferred, c->result_count)))
+    if (!(c->self->traced ? EW_PY_RELEASED(infer(c)) : ew_py_check(infer(c))))
         return false;
     for (int result = 0; result < c->result_count; result++) {
         int index = holder_of(c, result);
@@ -312,7 +321,7 @@ static bool read_bindings(call *c, ew_binding *bindings) {
         if (operand->object && PyUnicode_Check(operand->object))
             bindings[input].type = PyUnicode_AsUTF8AndSize(operand->object, NULL);
         else if (operand->object)
-            ew_py_read(operand, name_of(c, input), false, &bindings[input].value);
+            ew_py_read(operand, name_of(c, input), EW_PY_INPUT, &bindings[input].value);
         if (PyErr_Occurred())
             return false;
     }

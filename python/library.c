@@ -2,28 +2,47 @@
 #include "python/binding.h"
 
 static PyObject *choose_adapter; /* ewise._libraries.adapter_for */
+static PyObject *codes;          /* ewise._libraries.CODES */
 static PyObject *known;          /* type to a capsule with its ew_py_library, kept for good */
+struct ew_py_names ew_py_names;
+
+static bool get_member(PyObject *owner, const char *name, PyObject **member) {
+    *member = PyObject_GetAttrString(owner, name);
+    return *member;
+}
 
 bool ew_py_load_libraries(void) {
     PyObject *module = PyImport_ImportModule("ewise._libraries");
-    choose_adapter = module ? PyObject_GetAttrString(module, "adapter_for") : NULL;
+    bool ok = module && get_member(module, "adapter_for", &choose_adapter) &&
+              get_member(module, "CODES", &codes) && (known = PyDict_New());
     Py_XDECREF(module);
-    known = choose_adapter ? PyDict_New() : NULL;
-    return known;
+#define X(name) ok = ok && (ew_py_names.name = PyUnicode_InternFromString(#name));
+    EW_PY_NAMES(X)
+#undef X
+    return ok;
+}
+
+bool ew_py_dtype_of(PyObject *array, ew_dtype *dtype) {
+    PyObject *theirs = PyObject_GetAttr(array, ew_py_names.dtype);
+    PyObject *code = theirs ? Py_XNewRef(PyDict_GetItem(codes, theirs)) : NULL;
+    if (theirs && !code) /* slower, but it calls __missing__ */
+        code = PyObject_GetItem(codes, theirs);
+    if (code)
+        *dtype = (ew_dtype)PyLong_AsLong(code);
+    Py_XDECREF(theirs);
+    Py_XDECREF(code);
+    return code;
 }
 
 static void destroy_library(PyObject *capsule) {
     ew_py_library *library = PyCapsule_GetPointer(capsule, NULL);
+    Py_XDECREF(library->doubts);
+    Py_XDECREF(library->mark_changed);
     Py_XDECREF(library->read);
     Py_XDECREF(library->write);
     Py_XDECREF(library->empty);
     Py_XDECREF(library->stream);
     free(library);
-}
-
-static bool get_member(PyObject *adapter, const char *name, PyObject **member) {
-    *member = PyObject_GetAttrString(adapter, name);
-    return *member;
 }
 
 static bool find_exchange(PyObject *type, ew_py_library *library) {
@@ -38,7 +57,9 @@ static bool find_exchange(PyObject *type, ew_py_library *library) {
 
 static bool fill_library(PyObject *type, ew_py_library *library) {
     PyObject *adapter = PyObject_CallFunctionObjArgs(choose_adapter, type, NULL), *route = NULL;
-    bool ok = adapter && get_member(adapter, "read", &library->read) &&
+    bool ok = adapter && get_member(adapter, "doubts", &library->doubts) &&
+              get_member(adapter, "read", &library->read) &&
+              get_member(adapter, "mark_changed", &library->mark_changed) &&
               get_member(adapter, "write", &library->write) &&
               get_member(adapter, "empty", &library->empty) &&
               get_member(adapter, "stream", &library->stream) &&
@@ -78,7 +99,9 @@ bool ew_py_current_queue(const ew_py_library *library, int ordinal, ew_queue *qu
         return library->exchange->current_stream(DL_CUDA, ordinal, &queue->stream) == 0;
     if (library->stream == Py_None)
         return true;
-    PyObject *stream = PyObject_CallFunction(library->stream, "i", ordinal);
+    PyObject *number = PyLong_FromLong(ordinal);
+    PyObject *stream = number ? PyObject_CallFunctionObjArgs(library->stream, number, NULL) : NULL;
+    Py_XDECREF(number);
     queue->stream = stream ? PyLong_AsVoidPtr(stream) : NULL;
     Py_XDECREF(stream);
     return !PyErr_Occurred();

@@ -30,7 +30,7 @@ static PyObject *wait_for(PyObject *Py_UNUSED(module), PyObject *array) {
     ew_py_operand operand = {.object = Py_NewRef(array)};
     ew_value value = {0};
     ew_queue queue;
-    bool ok = ew_py_read(&operand, "array", false, &value);
+    bool ok = ew_py_read(&operand, "array", EW_PY_INPUT, &value);
     if (ok && value.place == EW_DEVICE)
         ok = ew_py_current_queue(operand.library, operand.ordinal, &queue) &&
              EW_PY_RELEASED(ew_wait(&queue));

@@ -65,6 +65,7 @@ static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *Py_UN
     options.memory_limit = (size_t)memory_limit;
     options.trace = traced ? trace_line : NULL;
     options.user = self;
+    self->traced = traced;
     self->follows_arrays = device < 0;
     self->queue = (ew_queue){.device = device < 0 ? EW_CPU : (ew_device)device,
                              .has_ordinal = ordinal >= 0,

@@ -91,8 +91,10 @@ def test_torch_views_and_destinations(torch, place):
     assert ewise.evaluate("any(x > 5)", x=x).item() is True
     AXPY(2, x[:, 1:], 1, out=x[:, :-1])
     assert_array_equal(x.cpu()[:, :-1], 2 * X[:, 1:] + 1)
-    with pytest.raises((ewise.Error, RuntimeError)):
+    with pytest.raises(ewise.DtypeError, match="device meta"):
         AXPY(2, x.to("meta"), 1)
+    with pytest.raises(ewise.DtypeError, match="sparse"):
+        AXPY(2, x.to_sparse(), 1)
 
 
 def test_torch_gradients(torch, place):
@@ -155,7 +157,11 @@ def test_jax(jax, place):
     assert AXPY(2, x.astype("bfloat16"), 1).dtype == ml_dtypes.bfloat16
     assert AXPY(2, x[:0], 1).shape == (0, 70)
     counts = [ewise.evaluate("sum(x < limit)", x=x, limit=limit) for limit in (3, 5)]
-    assert [(count.item(), count.dtype) for count in counts] == [(3, "i4"), (5, "i4")]
+    assert [(count.item(), count.dtype) for count in counts] == [(3, "i8"), (5, "i8")]
+    large = jax.device_put(np.full(3, 2**30, "i4"), where)
+    assert ewise.evaluate("sum(x)", x=large).item() == 3 * 2**30
+    singles = [AXPY(a, x[0, 1:2], 0) for a in (2, 3)]
+    assert [single.tolist() for single in singles] == [[2], [3]]
     with pytest.raises(ValueError, match="read-only"):
         AXPY(2, x, 1, out=x)
     with pytest.raises(TypeError, match="traced"):

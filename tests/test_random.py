@@ -6,6 +6,7 @@ python tests/test_random.py DEVICE SEED...
 
 import os
 import sys
+from types import SimpleNamespace
 
 import conftest  # noqa: F401 - lets this file find ewise when it runs alone
 import ewise
@@ -31,20 +32,18 @@ def aligned_copy(buffer):
 class Resident:
     """An array that reaches the kernel as it lies, where a host array is first copied over."""
 
-    class Adapter(_libraries.NumPy):
-        route = _libraries.Route.FIELDS
-
-        def read(self, array):
-            return array.fields
+    class Adapter(_libraries.Adapter):
+        route = _libraries.Route.POINTER
 
     __ewise_adapter__ = Adapter()
 
     def __init__(self, array, memory, ordinal):
         size = array.dtype.itemsize
         address = memory.ctypes.data if isinstance(memory, np.ndarray) else memory.data.ptr
-        strides = tuple(stride * size for stride in array.strides)
-        code = _libraries.CODES[array.dtype]
-        self.fields = (memory, code, address + array.start * size, ordinal, array.shape, strides)
+        self.dtype, self.shape = array.dtype, array.shape
+        self.strides = tuple(stride * size for stride in array.strides)
+        start = address + array.start * size
+        self.data = SimpleNamespace(owner=memory, ptr=start, device_id=ordinal)
 
 
 def run(case, device, schedule, resident):

@@ -123,5 +123,5 @@ def test_the_toolkits_stub_is_no_gpu(cli, tmp_path):
 )
 def test_each_way_to_the_gpu(cli, gpu, options):
     done = cli("run", "2 * x", "x=f32([1, 2])", "--device", gpu, "--trace", *options)
-    assert done.stdout.split() == ["[2.", "4.]"]
+    assert done.stdout.endswith("[2. 4.]\n")
     assert ("which the driver compiles" in done.stderr) == ("nvcc" not in options)

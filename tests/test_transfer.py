@@ -1,9 +1,8 @@
 """Host arrays on their way through a device: whole, in pinned chunks, and in slices under a cap."""
 
+import ewise
 import numpy as np
 import pytest
-
-import ewise
 
 CAP = 16384
 RANDOM = np.random.default_rng(6)

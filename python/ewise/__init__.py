@@ -74,8 +74,9 @@ def evaluate(
         caller = sys._getframe(1)
         local_dict = caller.f_locals if local_dict is None else local_dict
         global_dict = caller.f_globals if global_dict is None else global_dict
-    scopes = [scope for scope in (global_dict, local_dict) if scope is not None]
-    return program(_look_up(program, scopes) | keywords, out=out, casting=casting)
+    if local_dict is not None or global_dict is not None:
+        keywords = _look_up(program, [global_dict, local_dict]) | keywords
+    return program(keywords, out=out, casting=casting)
 
 
 def explain(
@@ -92,6 +93,8 @@ def explain(
 
 def _take_program(text: str, keywords: dict[str, Any]) -> Program:
     """Removes the options from `keywords`, and compiles with them."""
+    if Options.__optional_keys__.isdisjoint(keywords):
+        return cached_program(text, ())
     names = keywords.keys() & Options.__optional_keys__
     options = {name: keywords.pop(name) for name in sorted(names)}
     if options.get("trace"):
@@ -99,8 +102,9 @@ def _take_program(text: str, keywords: dict[str, Any]) -> Program:
     return cached_program(text, tuple(options.items()))
 
 
-def _look_up(program: Program, scopes: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    """The program's inputs; a later scope hides an earlier one."""
+def _look_up(program: Program, mappings: Sequence[Mapping[str, Any] | None]) -> dict[str, Any]:
+    """The program's inputs; a later mapping hides an earlier one."""
+    scopes = [mapping for mapping in mappings if mapping is not None]
     found = {name: scope[name] for scope in scopes for name in program.inputs if name in scope}
     # A variable that hides a constant is passed on, so that the library refuses it.
     for scope in scopes:

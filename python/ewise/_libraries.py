@@ -1,13 +1,15 @@
 """Adapters: the cheapest way to each array library's memory, stream and allocator.
 
-The extension asks `adapter_for` once for each type. It then calls `read` for an input, `write` for
-a destination, `empty` for a new result and `stream` for a GPU's current stream. An adapter refuses
-an array with a TypeError. No library but NumPy is imported here: an array's own already is.
+The extension asks `adapter_for` once for each type. No library but NumPy is imported here: an
+array's own already is.
 """
 
+import contextlib
 import enum
+import operator
 import sys
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -20,15 +22,17 @@ DTYPE_NAMES = (
     *("float16", "bfloat16", "float32", "float64", "complex64", "complex128"),
 )
 Shape = tuple[int, ...]
-# In place of a GPU: host memory, and memory that the simulator takes as its device's.
-HOST, SIMULATOR = -1, -2
+Doubts = tuple[tuple[Callable[[Any], bool], ...], ...]
+NO_DOUBTS: Doubts = ((),) * len(DTYPE_NAMES)
+# In place of a GPU: memory that the simulator takes as its device's. Host memory is -1.
+SIMULATOR = -2
 
 
 class Route(enum.IntEnum):
-    """What `read` and `write` return, in the order of ew_py_route."""
+    """What the extension can describe, in the order of ew_py_route."""
 
-    BUFFER = 0  # (buffer, code, the array to copy it to after a write or None)
-    FIELDS = 1  # (owner, code, address, GPU or HOST or SIMULATOR, shape, strides in bytes)
+    BUFFER = 0  # a NumPy array
+    POINTER = 1  # an object with CuPy's dtype, shape, strides, data.ptr and data.device_id
     CAPSULE = 2  # a DLPack capsule
     EXCHANGE = 3  # an object for its type's __dlpack_c_exchange_api__
 
@@ -55,56 +59,73 @@ class Dtypes(dict[int, np.dtype[Any]]):
 CODES, DTYPES = Codes(), Dtypes()
 
 
-class NumPy:
+class Adapter:
     route = Route.BUFFER
-    stream: Callable[[int], int] | None = None
+    # For each dtype's code, the questions that send an array to `read` or `write` if one is
+    # answered with yes. Other arrays take the route as they are. With None, all are sent.
+    doubts: Doubts | None = None
+    mark_changed: Callable[[Any], object] | None = None  # told of each destination
+    stream: Callable[[int], int] | None = None  # gives a GPU's current stream
 
     def read(self, array: Any) -> Any:
-        dtype = array.dtype
-        # NumPy calls a complex array aligned even when it steps by half an element.
-        half_steps = dtype.kind == "c" and any(step % dtype.itemsize for step in array.strides)
-        if dtype.isnative and array.flags.aligned and not half_steps:
-            return array, CODES[dtype], None
-        copy = np.array(array, dtype.newbyteorder("="))
-        copy.flags.writeable = array.flags.writeable
-        return copy, CODES[copy.dtype], array
+        """What takes the route in place of an input. A TypeError refuses the array."""
+        return array
 
     def write(self, array: Any) -> Any:
+        """Likewise for a destination."""
         return self.read(array)
 
     def empty(self, like: Any, shape: Shape, code: int) -> Any:
+        """A new result."""
         return np.empty(shape, DTYPES[code])
 
 
-class ArrayLike(NumPy):
+def is_plain(array: Any) -> bool:
+    """NumPy calls a complex array aligned even when it steps by half an element."""
+    size = array.dtype.itemsize
+    whole_steps = array.dtype.kind != "c" or not any(step % size for step in array.strides)
+    return bool(array.dtype.isnative and array.flags.aligned and whole_steps)
+
+
+class NumPy(Adapter):
+    """Only an array that cannot take the route comes here. A write to its copy is copied back."""
+
+    doubts = NO_DOUBTS
+
+    def read(self, array: Any) -> Any:
+        if is_plain(array):
+            return array
+        copy = np.array(array, array.dtype.newbyteorder("="))
+        copy.flags.writeable = array.flags.writeable
+        return copy
+
+
+class ArrayLike(Adapter):
     """NumPy scalars, lists, buffers and whatever else numpy.asarray takes."""
 
     def read(self, array: Any) -> Any:
         converted = np.asarray(array)
         if converted.dtype.kind in "OSU":
             raise TypeError(f"a {type(array).__name__} like this is not a number or an array")
-        return super().read(converted)
+        return NumPy().read(converted)
 
     def write(self, array: Any) -> Any:
-        try:
-            return super().read(np.asarray(memoryview(array)))
-        except TypeError:
-            raise TypeError(f"a {type(array).__name__} cannot be written in place") from None
+        with contextlib.suppress(TypeError):
+            if is_plain(view := np.asarray(memoryview(array))):
+                return view
+        raise TypeError(f"a {type(array).__name__} cannot be written in place")
 
 
-class CuPy(NumPy):
+class CuPy(Adapter):
     """Its attributes cost less than its __dlpack__, which asks the driver about the pointer."""
 
-    route = Route.FIELDS
+    route = Route.POINTER
+    doubts = NO_DOUBTS
 
     def __init__(self, cupy: Any) -> None:
         self.cupy = cupy
         current = cupy.cuda.get_current_stream
         self.stream = lambda ordinal: current(ordinal).ptr
-
-    def read(self, array: Any) -> Any:
-        data = array.data
-        return array, CODES[array.dtype], data.ptr, data.device_id, array.shape, array.strides
 
     def empty(self, like: Any, shape: Shape, code: int) -> Any:
         if self.cupy.cuda.runtime.getDevice() == like.data.device_id:
@@ -113,14 +134,24 @@ class CuPy(NumPy):
             return self.cupy.ndarray(shape, DTYPES[code])
 
 
-class Torch(NumPy):
+class Torch(Adapter):
     route = Route.EXCHANGE
 
     def __init__(self, torch: Any) -> None:
         self.torch = torch
+        self.dtypes = [getattr(torch, name, None) for name in DTYPE_NAMES]
+        # So that autograd notices when a saved tensor is overwritten.
         self.mark_changed = torch.autograd.graph.increment_version
+        real = (operator.attrgetter("requires_grad"), torch.Tensor.is_neg)
+        self.doubts = tuple(
+            (*real, torch.Tensor.is_conj) if "complex" in name else real for name in DTYPE_NAMES
+        )
 
     def read(self, array: Any) -> Any:
+        if array.layout is not self.torch.strided or array.is_nested:
+            raise TypeError("ewise takes no sparse or nested tensor")
+        if not (array.is_cpu or array.is_cuda):
+            raise TypeError(f"ewise cannot reach the device {array.device}")
         if array.requires_grad and self.torch.is_grad_enabled():
             raise TypeError("ewise computes no gradients: use .detach() or torch.no_grad()")
         if array.is_conj() or array.is_neg():
@@ -130,20 +161,20 @@ class Torch(NumPy):
     def write(self, array: Any) -> Any:
         if Torch.read(self, array) is not array:
             raise ArgumentError("a conjugated or negated view cannot be written")
-        self.mark_changed(array)  # so that autograd notices when a saved tensor is overwritten
         return array
 
     def empty(self, like: Any, shape: Shape, code: int) -> Any:
-        return like.new_empty(shape, dtype=getattr(self.torch, DTYPE_NAMES[code]))
+        return self.torch.empty(size=shape, dtype=self.dtypes[code], device=like.device)
 
 
 class OlderTorch(Torch):
     """PyTorch before it had the C exchange interface."""
 
-    route = Route.FIELDS
+    route = Route.POINTER
 
     def __init__(self, torch: Any) -> None:
         super().__init__(torch)
+        self.doubts = None
         self.stream = lambda ordinal: torch.cuda.current_stream(ordinal).cuda_stream
 
     def read(self, array: Any) -> Any:
@@ -153,13 +184,12 @@ class OlderTorch(Torch):
         return self.fields(super().write(array))
 
     def fields(self, array: Any) -> Any:
-        if not (array.is_cpu or array.is_cuda):
-            raise TypeError(f"ewise cannot reach the device {array.device}")
         steps = tuple(step * array.element_size() for step in array.stride())
-        return array, CODES[array.dtype], array.data_ptr(), array.get_device(), array.shape, steps
+        data = SimpleNamespace(owner=array, ptr=array.data_ptr(), device_id=array.get_device())
+        return SimpleNamespace(dtype=array.dtype, shape=array.shape, strides=steps, data=data)
 
 
-class DLPack(NumPy):
+class DLPack(Adapter):
     """Any other library. Asked for no stream, it makes the array ready on the default one."""
 
     route = Route.CAPSULE
@@ -180,21 +210,22 @@ class DLPack(NumPy):
 class Jax(DLPack):
     def __init__(self, jax: Any) -> None:
         self.jax = jax
+        self.enable_x64 = (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64
 
     def write(self, array: Any) -> Any:
         raise ArgumentError("a JAX array is read-only")
 
     def empty(self, like: Any, shape: Shape, code: int) -> Any:
-        dtype = self.jax.dtypes.canonicalize_dtype(DTYPES[code])
-        array = self.jax.numpy.empty(shape, dtype, device=like.device)
-        return array if shape else array.copy()  # a scalar may share its memory with a constant
+        with self.enable_x64(True):  # or a 64-bit result would lose its upper half
+            array = self.jax.numpy.empty(shape, DTYPES[code], device=like.device)
+            return array if shape else array.copy()  # a scalar may share a constant's memory
 
 
-def adapter_for(kind: type) -> NumPy:
+def adapter_for(kind: type) -> Adapter:
     def derives(module: str, name: str) -> bool:
         return issubclass(kind, getattr(sys.modules.get(module), name, ()))
 
-    if isinstance(own := getattr(kind, "__ewise_adapter__", None), NumPy):
+    if isinstance(own := getattr(kind, "__ewise_adapter__", None), Adapter):
         return own
     if derives("numpy.ma", "MaskedArray"):
         raise TypeError("ewise would lose the mask of a masked array: use .filled()")
