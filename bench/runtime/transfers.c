@@ -61,16 +61,18 @@ static float *pinned_copy(const float *floats) {
 }
 
 static void compare_settings(sum_of_two job) {
-    printf("  ms for 16, 12, 8, 6 threads, each with stores past the cache: none, in, out, both\n");
-    static const int powers[] = {17, 18, 19, 20, 22, 24, 27}, threads[] = {16, 12, 8, 6};
+    printf("  ms for 16, 12, 6 threads, each with stores past the cache: none, in, out, both, both "
+           "4-way, both wide\n");
+    static const int powers[] = {17, 18, 19, 20, 22, 24, 27}, threads[] = {16, 12, 6};
     for (int i = 0; i < EW_COUNT(powers); i++) {
         job.count = (size_t)1 << powers[i];
         for (size_t slice = powers[i] > 22 ? 1 << 20 : 1 << 19; slice <= 4 << 20; slice *= 2) {
             printf("  2^%d, %4zu KiB:", powers[i], slice >> 10);
-            for (int k = 0; k < 16; k++) {
-                ew_trial = (struct ew_trial){slice, k & 1, k & 2};
-                job.program = compiled("2*a + b", &(ew_options){.threads = threads[k / 4]});
-                printf("%s %.3g", k % 4 ? "" : " |",
+            for (int k = 0; k < 18; k++) {
+                ew_trial = (struct ew_trial){slice, k % 6 && k % 6 != 2, k % 6 > 1,
+                                             k % 6 > 3 ? k % 6 - 3 : 0};
+                job.program = compiled("2*a + b", &(ew_options){.threads = threads[k / 6]});
+                printf("%s %.3g", k % 6 ? "" : " |",
                        1e3 * time_of(call_ewise, &job, powers[i] > 22 ? 3 : 9));
                 ew_program_destroy(job.program);
             }

@@ -2,7 +2,7 @@
  * memory, so a transposed or reversed array is still a single run. */
 #include "runtime/transfer/box.h"
 
-#include <emmintrin.h>
+#include <immintrin.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -68,13 +68,31 @@ ew_box ew_packed_box(ew_grid *grid, int64_t *offset, size_t element_size) {
 
 struct ew_trial ew_trial;
 
+static inline void copy_line(char *to, const char *from, size_t ahead) {
+    __builtin_prefetch(from + ahead, 0, 2);
+    for (size_t i = 0; i < 64; i += 16)
+        _mm_stream_si128((__m128i *)(to + i), _mm_loadu_si128((const __m128i *)(from + i)));
+}
+
+__attribute__((target("avx512f"))) static void copy_wide(char *to, const char *from, size_t bytes) {
+    for (size_t i = 0; i < bytes; i += 64) {
+        __builtin_prefetch(from + i + 4096, 0, 2);
+        _mm512_stream_si512((void *)(to + i), _mm512_loadu_si512(from + i));
+    }
+}
+
 /* Writes past the cache, and so without first reading what it overwrites. */
 static void copy_past_cache(char *to, const char *from, size_t bytes) {
-    size_t done = -(uintptr_t)to % 64;
+    size_t done = -(uintptr_t)to % 64, quarter = (bytes - done) / 256 * 64;
     memcpy(to, from, done);
-    for (; done + 64 <= bytes; done += 64)
-        for (size_t i = done; i < done + 64; i += 16)
-            _mm_stream_si128((__m128i *)(to + i), _mm_loadu_si128((const __m128i *)(from + i)));
+    if (ew_trial.way == 2)
+        copy_wide(to + done, from + done, 4 * quarter);
+    for (size_t i = done; ew_trial.way == 1 && i < done + quarter; i += 64)
+        for (size_t k = 0; k < 4; k++)
+            copy_line(to + i + k * quarter, from + i + k * quarter, 1024);
+    for (size_t i = done; ew_trial.way == 0 && i < done + 4 * quarter; i += 64)
+        copy_line(to + i, from + i, 4096);
+    done += 4 * quarter;
     _mm_sfence();
     memcpy(to + done, from + done, bytes - done);
 }

@@ -41,6 +41,7 @@ void ew_unpack(const ew_box *box, char *array, const char *row, size_t first, si
 extern struct ew_trial {
     size_t slice_bytes;
     bool stream_in, stream_out;
+    int way;
 } ew_trial;
 
 #endif
