@@ -41,6 +41,7 @@ enum {
     X(SIZE, NULL, "--size", "N", IN_BENCH, "the length of each named dimension") \
     X(KERNEL, NULL, "--kernel", "NAME", READING, "pick one of several declared kernels") \
     X(DECIMAL, NULL, "--decimal", "point|comma", READING, "the decimal mark in CSV input") \
+    X(TOTALS, NULL, "--totals", "skip|keep", READING, "what to do with CSV rows that are labelled Total") \
     X(COMPILER, NULL, "--compiler", "nvrtc|nvcc|driver", COMPILING, "with driver, the GPU's driver compiles NVRTC's PTX") \
     X(ARCH, NULL, "--arch", "sm_XX", COMPILING, "the GPU architecture to compile for") \
     X(SCHEDULE, NULL, "--schedule", "tuned|simple", COMPILING, "simple is the textbook kernel: a thread an element") \
@@ -175,7 +176,8 @@ static void apply(Arguments *arguments, const Option *option, const char *value)
     case OPTION_HTML: arguments->html = value; break;
     case OPTION_SIZE: arguments->size = parse_whole(option, value, 1, 1LL << 40); break;
     case OPTION_KERNEL: shared->kernel = value; break;
-    case OPTION_DECIMAL: arguments->decimal_mark = ".,"[parse_choice(option, value)]; break;
+    case OPTION_DECIMAL: arguments->csv.decimal_mark = ".,"[parse_choice(option, value)]; break;
+    case OPTION_TOTALS: arguments->csv.totals = TOTALS_SKIPPED + parse_choice(option, value); break;
     case OPTION_COMPILER: shared->compiler = (ew_compiler)parse_choice(option, value); break;
     case OPTION_ARCH: shared->arch = parse_arch(value); break;
     case OPTION_SCHEDULE: shared->schedule = (ew_schedule)parse_choice(option, value); break;

@@ -2,6 +2,7 @@
 #ifndef CLI_ARGUMENTS_H
 #define CLI_ARGUMENTS_H
 
+#include "cli/files/input.h"
 #include "ewise.h"
 
 typedef enum { RUN, GEN, EXPLAIN, BENCH, DEVICES, CACHE, NO_COMMAND } Command;
@@ -22,7 +23,7 @@ typedef struct {
     Pairs bindings, input_files, outputs;
     ew_options options;
     ew_queue queue;
-    char decimal_mark; /* in CSV input; 0 lets each file show it */
+    CsvOptions csv;
     ew_generate_options generate;
     bool check;
     ew_explain_stage stage;

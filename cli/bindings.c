@@ -12,8 +12,8 @@
 
 static Input open_data(const Arguments *arguments, const char *path) {
     Input input = open_input(path);
-    input.decimal_mark = arguments->decimal_mark;
-    input.threads = arguments->options.threads ? arguments->options.threads : core_count();
+    input.csv = arguments->csv;
+    input.csv.threads = arguments->options.threads ? arguments->options.threads : core_count();
     return input;
 }
 

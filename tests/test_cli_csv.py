@@ -63,6 +63,7 @@ def test_spellings_give_the_clean_answer(check, name):
         ("# made by a script\n1 2\n3 4\n", [[1, 2], [3, 4]]),
         ("Title\n\n1,5;2\n3;4\n", [[1.5, 2], [3, 4]]),
         ("1\n2\n", [1, 2]),
+        ("Sales in 2024\nprice\n1\n2\n", [1, 2]),
         ("1,2,3", [[1, 2, 3]]),
         ('x\n1\n""\nNA\n-inf\n', [1, np.nan, np.nan, -np.inf]),
         ("x\n18446744073709551615\n0\n", np.array([2**64 - 1, 0], "u8")),
@@ -121,8 +122,17 @@ def test_doubtful_files_are_refused_with_the_place(run, text, message):
     assert message in run(text, "x", "-i", "-.csv", status=1).stderr.decode()
 
 
-def test_typo_in_a_first_row_is_not_taken_for_a_header(run):
-    assert b"row 1, column 2" in run("1,2o\n3,4\n", "x", "x=-.csv", status=1).stderr
+@pytest.mark.parametrize(
+    ("text", "place"),
+    [
+        ("1,2o\n3,4\n", "row 1, column 2"),
+        ("x\n#DIV/0!\n2\n", "row 2, column 1"),
+        ("x\nabout 1\nabout 2\n3\n", "row 2, column 1"),
+        ("x,y\n$1,$2\n3,4\n", "row 2, column 1"),
+    ],
+)
+def test_spoilt_first_row_is_not_taken_for_a_header(run, text, place):
+    assert place in run(text, "x", "x=-.csv", status=1).stderr.decode()
 
 
 def test_long_files_read_alike_in_pieces(run, check):
@@ -136,9 +146,11 @@ def test_long_files_read_alike_in_pieces(run, check):
         assert f"row {rows + 2},".encode() in run(text, *words.split(), status=1).stderr
 
 
-def test_totals_row_gets_a_warning(run):
-    assert b"row 3 looks like" in run("name,x\na,1\nTotal:,1\n", "x", "-i", "-.csv").stderr
-    assert run("name,x\nTotal,1\nb,1\n", "x", "-i", "-.csv").stderr == b""
+def test_rows_of_totals_need_a_decision(run, check):
+    text = "id,name,x\n1,a,1\n2,b,2\n,Total:,3\n"
+    assert b"row 4, column 2 ('name')" in run(text, "x", "-i", "-.csv", status=1).stderr
+    check(text, "x -i -.csv --totals skip", np.array([1, 2]))
+    check(text, "x -i -.csv --totals keep", np.array([1, 2, 3]))
 
 
 def test_floats_are_correctly_rounded(check):

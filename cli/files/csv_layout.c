@@ -6,6 +6,7 @@
 #include "cli/memory.h"
 #include "cli/text.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -76,7 +77,7 @@ static Sample *take_sample(const Input *text, char delimiter) {
 
 /* On a tie, the one that is rarer in text and numbers wins. */
 static Sample *choose_delimiter(const Input *text) {
-    bool commas_are_decimal = text->decimal_mark == ',' && !memchr(text->data, '"', text->size);
+    bool commas_are_decimal = text->csv.decimal_mark == ',' && !memchr(text->data, '"', text->size);
     Sample *best = take_sample(text, '\t');
     for (const char *delimiter = commas_are_decimal ? ";|" : ";|,"; *delimiter; delimiter++) {
         Sample *sample = take_sample(text, *delimiter);
@@ -135,13 +136,34 @@ static int find_named_header(const Sample *sample, const NamedArray *wanted, int
     return header;
 }
 
+static bool has_only_words(const Row *row) {
+    for (int i = 0; i < row->count; i++) {
+        const char *cell = row->cells[i];
+        if (*cell && (!isalpha((unsigned char)*cell) || strpbrk(cell, "0123456789")))
+            return false;
+    }
+    return true;
+}
+
+/* Right under a row of its own width, one such as "$5" or "#DIV/0!" is spoilt data. */
+static bool outranks(const Row *row, const Row *header) {
+    if (filled_width(row) != filled_width(header))
+        return filled_width(row) > filled_width(header);
+    return is_comment(header) || row->number > header->number + 1 || has_only_words(row);
+}
+
 /* Returns the index of the last of the widest rows above the first number, or -1. */
 static int find_plain_header(const Sample *sample) {
     int header = -1;
-    for (int i = 0; i < sample->count && count_numbers(&sample->rows[i]) == 0; i++)
-        if (has_text(&sample->rows[i]) &&
-            (header < 0 || filled_width(&sample->rows[i]) >= filled_width(&sample->rows[header])))
+    for (int i = 0; i < sample->count && count_numbers(&sample->rows[i]) == 0; i++) {
+        const Row *row = &sample->rows[i];
+        if (!has_text(row))
+            continue;
+        if (header < 0 || outranks(row, &sample->rows[header]))
             header = i;
+        else if (!is_comment(row) && filled_width(row) == filled_width(&sample->rows[header]))
+            break;
+    }
     return header;
 }
 
@@ -163,8 +185,8 @@ static DecimalMark *find_marks(const Layout *layout, const Row *rows, int count)
     DecimalMark *marks = NEW(DecimalMark, layout->width);
     for (int column = 0; column < layout->width; column++) {
         int vote = votes[column] ? votes[column] : total;
-        if (layout->text.decimal_mark)
-            marks[column].mark = layout->text.decimal_mark;
+        if (layout->text.csv.decimal_mark)
+            marks[column].mark = layout->text.csv.decimal_mark;
         else if (vote)
             marks[column].mark = vote > 0 ? '.' : ',';
         else

@@ -32,7 +32,6 @@ typedef struct Piece {
     Series *series;    /* for each array */
     size_t rows_above; /* known after await_turn */
     size_t row_count;  /* blank ones too */
-    size_t totals_row; /* the latest row's number if its label says "total", and else 0 */
 } Piece;
 
 /* Waits for the pieces above, so that the first fault in the file is the one that is reported.
@@ -90,8 +89,23 @@ static void require_width(Piece *piece, const Row *row) {
 }
 
 static bool is_totals_label(const char *cell) {
-    static const char *const labels[] = {"total", "totals", "grand total", "sum"};
+    static const char *const labels[] = {"total", "totals", "subtotal", "grand total", "sum"};
     return isalpha((unsigned char)*cell) && find_label(cell, labels, COUNT(labels)) != NO_LABEL;
+}
+
+/* Such a row may add up the others or be one of them, so only the user can tell. */
+static bool skips_totals(Piece *piece, const Row *row) {
+    const Layout *layout = &piece->table->layout;
+    int first = 0;
+    while (first + 1 < row->count && !*row->cells[first])
+        first++;
+    if (layout->text.csv.totals == TOTALS_KEPT || !is_totals_label(row->cells[first]))
+        return false;
+    if (layout->text.csv.totals == TOTALS_REFUSED)
+        fail("%s: '%s' may label a row of totals; add --totals skip or --totals keep",
+             place_text(layout, (Place){await_turn(piece, row->number), first}),
+             printable(row->cells[first]));
+    return true;
 }
 
 static bool read_row(void *context, const Row *row) {
@@ -99,7 +113,8 @@ static bool read_row(void *context, const Row *row) {
     const Layout *layout = &piece->table->layout;
     /* A full row that starts with "# " is data with a label. */
     bool labelled = layout->delimiter != ' ' && row->count > 1 && row->count == layout->width;
-    if ((!piece->previous && row->number <= layout->above.number) || (is_comment(row) && !labelled))
+    if ((!piece->previous && row->number <= layout->above.number) ||
+        (is_comment(row) && !labelled) || skips_totals(piece, row))
         return true;
     require_width(piece, row);
     for (int column = 0; column < layout->width; column++) {
@@ -113,7 +128,6 @@ static bool read_row(void *context, const Row *row) {
             refuse_cell(layout, text, (Place){await_turn(piece, row->number), column});
         append_cell(&piece->series[target], &cell, (Place){row->number, column});
     }
-    piece->totals_row = is_totals_label(row->cells[0]) ? row->number : 0;
     if (!piece->previous && row->number % 256 == 0)
         show_progress("reading", (double)row->bytes_read / (double)piece->text.size);
     return true;
@@ -137,7 +151,7 @@ static void cut_pieces(Table *table) {
     const Input *text = &table->layout.text;
     const char *start = text->data, *end = start + text->size,
                *quote = memrchr(start, '"', text->size);
-    size_t threads = (size_t)MAX(text->threads, 1),
+    size_t threads = (size_t)MAX(text->csv.threads, 1),
            share = MAX(text->size / threads + 1, LEAST_PIECE_BYTES);
     size_t least = MAX(table->layout.above.bytes_read, quote ? (size_t)(quote - start) : 0);
     table->pieces = NEW(Piece *, threads);
@@ -166,9 +180,6 @@ static void read_rows(Table *table) {
             read_piece(*piece);
     }
     read_piece(last);
-    if (last->totals_row)
-        note("%s: row %zu looks like a row of totals, and was read as data", last->text.name,
-             last->rows_above + last->totals_row);
 }
 
 static ew_value array_of(const Table *table, int target) {

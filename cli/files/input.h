@@ -5,12 +5,20 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+typedef enum { TOTALS_REFUSED, TOTALS_SKIPPED, TOTALS_KEPT } Totals;
+
+/* What the user has said of CSV files. */
+typedef struct {
+    char decimal_mark; /* 0 lets the file show it */
+    Totals totals;
+    int threads; /* the most that a reader may use */
+} CsvOptions;
+
 typedef struct {
     const char *name; /* for messages */
     const char *data; /* read-only, and not terminated */
     size_t size;
-    char decimal_mark; /* for CSV; 0 lets the file show it */
-    int threads;       /* the most that a reader may use */
+    CsvOptions csv;
 } Input;
 
 /* Whether `path` is "-", alone or before an extension: standard input or output. */

@@ -6,7 +6,11 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <zip.h>
+
+/* Some versions of libzip misplace the data of a single read past 4 GiB. */
+enum { READ_BYTES = 16 << 20 };
 
 typedef struct {
     const char *name;
@@ -41,13 +45,18 @@ static ew_value read_entry(const Archive *archive, int index) {
     zip_file_t *file = zip_fopen_index(archive->zip, archive->places[index], 0);
     if (!file || zip_stat_index(archive->zip, archive->places[index], 0, &status) != 0)
         fail("cannot read %s: %s", name, zip_strerror(archive->zip));
-    /* Reading on to the end of the entry is what checks its CRC. */
     char *data = allocate(status.size), extra;
-    zip_int64_t size = zip_fread(file, data, status.size);
-    if (size < 0 || zip_fread(file, &extra, 1) != 0)
+    size_t size = 0;
+    zip_int64_t count;
+    while ((count = zip_fread(file, data + size, MIN(status.size - size, READ_BYTES))) > 0) {
+        size += (size_t)count;
+        show_progress("reading", (double)size / (double)status.size);
+    }
+    /* Reading on to the end of the entry is what checks its CRC. */
+    if (count < 0 || zip_fread(file, &extra, 1) != 0)
         fail("%s is damaged: %s", name, zip_file_strerror(file));
     zip_fclose(file);
-    return read_npy(&(Input){.name = name, .data = data, .size = (size_t)size});
+    return read_npy(&(Input){.name = name, .data = data, .size = size});
 }
 
 ew_value read_npz(const Input *input) {

@@ -43,6 +43,8 @@ ew_status __wrap_ew_run(ew_program *program, const ew_value *inputs, int input_c
 
 Input __wrap_open_input(const char *path) {
     static const char table[] = "x,Unit Price ($)\n1,2.5\n";
+    if (!has_extension(path, ".csv"))
+        fail("there is no such file");
     return (Input){.name = path, .data = table, .size = strlen(table)};
 }
 
