@@ -1,6 +1,6 @@
 /* ew_constant. A number or a literal is read off the graph; anything else is run on the CPU. */
 #include "frontend/check/checker.h"
-#include "runtime/program.h"
+#include "runtime/call/program.h"
 
 #include <stdlib.h>
 #include <string.h>

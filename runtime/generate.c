@@ -1,6 +1,6 @@
 /* ew_generate: plans each kernel for unknown sizes, and has the glue spelled around it. */
 #include "codegen/glue/glue.h"
-#include "runtime/program.h"
+#include "runtime/call/program.h"
 #include "runtime/toolchain/toolchain.h"
 
 #include <dlfcn.h>

@@ -1,6 +1,8 @@
 /* Hands out lanes, and keeps each one's calls in order of use. */
 #include "runtime/lanes.h"
 
+#include "runtime/prepare.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>

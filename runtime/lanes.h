@@ -3,7 +3,7 @@
 #ifndef EW_LANES_H
 #define EW_LANES_H
 
-#include "runtime/call.h"
+#include "runtime/call/call.h"
 
 #include <stdalign.h>
 #include <stdatomic.h>

@@ -1,7 +1,7 @@
 /* ew_infer and ew_run: find the prepared call for the arguments, and take the way that suits where
  * their arrays are. */
+#include "runtime/device/queue.h"
 #include "runtime/lanes.h"
-#include "runtime/queue.h"
 #include "runtime/transfer/transfer.h"
 
 #include <stdlib.h>
@@ -51,7 +51,7 @@ static ew_status queue_on_device(const ew_scope *scope, ew_call *call) {
     if (!status && call->plan->fault)
         status = ew_stream_fault(scope, &fault);
     if (!status && call->whole->bytes)
-        status = ew_backend_of(scope)->allocate(scope, call->whole->bytes, &memory);
+        status = ew_step_allocate(scope, call->whole->bytes, &memory);
     if (!status)
         status = ew_launch_whole(scope, call, memory, fault);
     return memory ? ew_release_after(scope, memory, status) : status;
@@ -60,7 +60,7 @@ static ew_status queue_on_device(const ew_scope *scope, ew_call *call) {
 /* Compiles before it enters, since the context may still be in the making. */
 static ew_status perform(ew_scope *scope, ew_call *call, const ew_arguments *arguments,
                          ew_memory_bound *bound) {
-    const ew_backend *backend = ew_backend_of(scope);
+    const ew_backend *backend = scope->context->backend;
     ew_status status = ew_load_call(scope, call);
     if (status || (status = backend->enter(scope)))
         return status;

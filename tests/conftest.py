@@ -4,6 +4,7 @@ import functools
 import os
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -24,6 +25,14 @@ def pytest_collection_modifyitems(items):
         parameters = item.callspec.params if hasattr(item, "callspec") else {}
         if "gpu" in item.fixturenames or str(parameters.get("device")) == "gpu":
             item.add_marker(pytest.mark.gpu)
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Gives each reason for skipping one line."""
+    skipped = terminalreporter.stats.get("skipped", [])
+    reasons = Counter(report.longrepr[2].removeprefix("Skipped: ") for report in skipped)
+    for reason, count in reasons.most_common():
+        terminalreporter.line(f"{count} skipped: {reason}")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -62,7 +71,7 @@ def why_no_gpu():
         "import ctypes, sys; sys.exit(ctypes.CDLL('libcuda.so.1').cuInit(0) and 'cuInit failed')"
     )
     done = subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True)
-    return done.returncode and f"no GPU: {done.stderr.strip().splitlines()[-1]}"
+    return done.returncode and f"no GPU ({done.stderr.strip().splitlines()[-1]})"
 
 
 def require_gpu():

@@ -3,12 +3,12 @@
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 TIDY_FILES  = $(wildcard $(OBJECTS:$(BUILD)/%.o=%.c)) $(CLI_SOURCES) \
-              $(wildcard python/*.c tests/unit/*.c)
+              $(wildcard python/*.c tests/unit/*.c tests/fuzz/*.c bench/runtime/*.c examples/library/*.c)
 C_FILES     = $(shell find $(filter-out build/ kernels_out/ shared/,$(wildcard */)) \
                   -name golden -prune -o -name build -prune -o -regex '.*\.\(c\|h\|cu\)' -print)
 PYTHON_SOURCES = python/ewise $(shell find python examples bench -name ewise -prune -o -name '*.py' -print)
 
-JOBS   := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+JOBS    = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 SUBMAKE = $(MAKE) --no-print-directory $(JOBS)
 SET_UP  = PYTHON='$(PYTHON)' scripts/set-up
 WORKERS = $(shell $(PYTHON) -c 'import xdist; print("-n auto --dist worksteal")' 2>/dev/null)

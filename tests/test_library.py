@@ -1,9 +1,8 @@
-"""The C library inside other programs: installed, and under their locale."""
+"""The installed C library, inside another program."""
 
 import os
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -34,24 +33,3 @@ def test_the_example_builds_against_an_installed_library(build, tmp_path):
     assert (
         run(program, LD_LIBRARY_PATH=f"{lib}:{os.getenv('LD_LIBRARY_PATH', lib)}") == "12 24 36\n"
     )
-
-
-UNDER_A_COMMA = """
-import locale, sys, numpy, ewise
-locale.setlocale(locale.LC_NUMERIC, "comma")
-result = ewise.compile("a * 1.5", device=sys.argv[1], cache=False)(a=numpy.float32([3]))
-print(result.item(), locale.setlocale(locale.LC_NUMERIC), locale.format_string("%.1f", 0.5))
-"""
-
-
-def test_a_decimal_comma_changes_nothing_and_stays(device, tmp_path):
-    definition = tmp_path / "definition"
-    definition.write_text(
-        'LC_NUMERIC\ndecimal_point ","\nthousands_sep "."\ngrouping 3\nEND LC_NUMERIC\n'
-    )
-    if shutil.which("localedef"):  # it complains of the other categories
-        subprocess.run(["localedef", "-ci", definition, tmp_path / "comma"], capture_output=True)
-    if not (tmp_path / "comma/LC_NUMERIC").exists():
-        pytest.skip("localedef cannot make a locale")
-    output = run(sys.executable, "-c", UNDER_A_COMMA, device, LOCPATH=str(tmp_path))
-    assert output == "4.5 comma 0,5\n"

@@ -64,25 +64,24 @@ def test_nvcc(cli, tmp_path):
 
 
 IN_A_COMMA_LOCALE = f"""
-import ctypes, locale, sys
+import locale, sys, numpy, ewise
 locale.setlocale(locale.LC_NUMERIC, "comma")
-library, program, text = ctypes.CDLL(sys.argv[1]), ctypes.c_void_p(), ctypes.c_char_p()
-assert library.ew_compile(b"x * 1.5", None, ctypes.byref(program)) == 0
-for stage, expected in (4, b"0.13 operations"), (7, b"{ONE_AND_A_HALF}"):
-    assert library.ew_explain(program, None, stage, ctypes.byref(text)) == 0
-    assert expected in text.value, text.value
-assert locale.localeconv()["decimal_point"] == ","
+program = ewise.compile("x * 1.5", device=sys.argv[1], cache=False)
+assert program(numpy.float32([3])).item() == 4.5
+assert "0.13 operations" in program.explain(stage="plan")
+assert "{ONE_AND_A_HALF}" in program.explain(stage="ptx")
+assert locale.format_string("%.1f", 0.5) == "0,5"
 assert locale.setlocale(locale.LC_NUMERIC) == "comma"
 """
 
 
-def test_a_decimal_comma_stays_and_does_no_harm(build, nvrtc, tmp_path):
+def test_a_decimal_comma_stays_and_does_no_harm(device, nvrtc, tmp_path):
     if not Path("/usr/share/i18n/charmaps").exists():
         pytest.skip("the locales package is not installed")
     definition = 'LC_NUMERIC\ndecimal_point ","\nthousands_sep ""\ngrouping -1\nEND LC_NUMERIC\n'
-    command = ["localedef", "-c", tmp_path / "comma"]
+    command = ["localedef", "-c", tmp_path / "comma"]  # it complains of the other categories
     subprocess.run(command, input=definition, text=True, capture_output=True, check=False)
-    command = [sys.executable, "-c", IN_A_COMMA_LOCALE, build / "libewise.so"]
+    command = [sys.executable, "-c", IN_A_COMMA_LOCALE, device]
     subprocess.run(command, env=environment(LOCPATH=tmp_path, EWISE_NVRTC=nvrtc), check=True)
 
 

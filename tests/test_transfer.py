@@ -12,17 +12,16 @@ INPUTS = {
     "x": X,
     "y": Y,
     "wide": WIDE,
+    "long": np.tile(X, 2),
     "flipped": Y[::-1, ::-1],
     "table": np.arange(100.0)[::-1],
 }
 LAPLACE = "x[:-2, 1:-1] + x[2:, 1:-1] + x[1:-1, :-2] + x[1:-1, 2:] - 4 * x[1:-1, 1:-1]"
 
 
-@pytest.fixture
-def remote(device):
-    if device == "cpu":
-        pytest.skip("the CPU copies nothing")
-    return device
+@pytest.fixture(params=["sim", pytest.param("gpu", marks=pytest.mark.gpu)])
+def remote(request):
+    return request.getfixturevalue("gpu") if request.param == "gpu" else request.param
 
 
 def run_capped(text, device, inputs, **arguments):
@@ -46,6 +45,7 @@ def run_capped(text, device, inputs, **arguments):
         "argmax(wide, axis=1)",
         "x - max(x, axis=1, keepdims=True)",
         "x - min(x, axis=0)",
+        "long - max(long)",
     ],
 )
 def test_slices_give_numpys_answer(remote, text):

@@ -2,7 +2,7 @@
  * For a context that has been seen before, this takes no lock and allocates nothing. */
 #include "runtime/device/context.h"
 
-#include "runtime/trace.h"
+#include "runtime/base/trace.h"
 
 #include <stdlib.h>
 
@@ -61,6 +61,9 @@ static ew_status add(int ordinal, void *handle, ew_cuda_context **added) {
                                  .has_pools = has_pools,
                                  .lock = PTHREAD_MUTEX_INITIALIZER,
                                  .next = contexts};
+    for (ew_cuda_context *each = context; each; each = each->next)
+        if (each->base.ordinal == ordinal)
+            context->first_on_gpu = each;
     contexts = *added = context;
     return EW_OK;
 }

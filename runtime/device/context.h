@@ -15,6 +15,8 @@ typedef struct ew_cuda_context {
     _Atomic unsigned long long id;
     atomic_bool is_primary; /* ewise retains it, and has not seen it reset */
     bool has_pools;
+    /* A pool outlives contexts, so all those of a GPU use the first one's. */
+    struct ew_cuda_context *first_on_gpu;
     void *_Atomic pool;   /* made by the first allocation */
     pthread_mutex_t lock; /* held while the handle or the pool is made */
     struct ew_cuda_context *next;

@@ -1,7 +1,8 @@
 /* The CPU device: kernels are C functions, and a launch deals their tasks out to the pool. */
-#include "runtime/pool.h"
+#include "runtime/base/pool.h"
+#include "runtime/base/trace.h"
+#include "runtime/device/on_host.h"
 #include "runtime/toolchain/toolchain.h"
-#include "runtime/trace.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
@@ -141,19 +142,10 @@ static ew_status launch_tasks(const ew_scope *scope, const ew_launch *launch) {
 
 /* ---- The device ---- */
 
-static ew_status enter(ew_scope *scope) {
-    (void)scope;
-    return EW_OK;
-}
-
-static void leave(ew_scope *scope) {
-    (void)scope;
-}
-
 static const ew_backend backend = {.dialect = EW_DIALECT_C_VECTOR,
                                    .compile = compile,
-                                   .enter = enter,
-                                   .leave = leave,
+                                   .enter = ew_host_enter,
+                                   .leave = ew_host_leave,
                                    .load = ew_shared_load,
                                    .unload = ew_shared_unload,
                                    .find = find,

@@ -1,7 +1,7 @@
 /* The CUDA backend: modules, launches, memory and streams, each a call or two to the driver. */
+#include "runtime/base/trace.h"
 #include "runtime/device/context.h"
 #include "runtime/toolchain/toolchain.h"
-#include "runtime/trace.h"
 
 /* The pool keeps at most this fraction of the GPU's memory for reuse. */
 enum { POOL_KEEPS_ONE_IN = 8 };
@@ -21,8 +21,8 @@ static void restore_capture(int *mode) {
 /* Holds for the rest of the block. */
 #define OUTSIDE_CAPTURE __attribute__((cleanup(restore_capture), unused)) int mode = relax_capture()
 
-static ew_cuda_context *context_of(const ew_scope *scope) {
-    return (ew_cuda_context *)scope->context;
+static ew_cuda_context *pool_owner(const ew_scope *scope) {
+    return ((ew_cuda_context *)scope->context)->first_on_gpu;
 }
 
 static ew_status compile(const char *source, ew_kernels kernels, int arch,
@@ -86,7 +86,7 @@ static ew_status create_pool(ew_cuda_context *context) {
 }
 
 static ew_status allocate(const ew_scope *scope, size_t bytes, void **memory) {
-    ew_cuda_context *context = context_of(scope);
+    ew_cuda_context *context = pool_owner(scope);
     OUTSIDE_CAPTURE;
     bytes = bytes ? bytes : 1;
     ew_status status = context->has_pools && !context->pool ? create_pool(context) : EW_OK;
@@ -104,13 +104,13 @@ static ew_status release(const ew_scope *scope, void *memory) {
     if (!memory)
         return EW_OK;
     OUTSIDE_CAPTURE;
-    return context_of(scope)->has_pools ? EW_CU(MemFreeAsync, memory, scope->stream)
+    return pool_owner(scope)->has_pools ? EW_CU(MemFreeAsync, memory, scope->stream)
                                         : EW_CU(MemFree, memory);
 }
 
 /* What the pool holds idle is as good as free. */
 static ew_status available(const ew_scope *scope, size_t *bytes) {
-    void *pool = context_of(scope)->pool;
+    void *pool = pool_owner(scope)->pool;
     size_t total = 0;
     uint64_t reserved = 0, used = 0;
     OUTSIDE_CAPTURE;
@@ -148,14 +148,8 @@ static ew_status wait_for(const ew_scope *scope) {
 static ew_status allocate_pinned(const ew_scope *scope, size_t bytes, void **memory) {
     (void)scope;
     OUTSIDE_CAPTURE;
-    return EW_CU(MemHostAlloc, memory, bytes ? bytes : 1,
+    return EW_CU(MemHostAlloc, memory, bytes,
                  EW_CU_MEMHOSTALLOC_PORTABLE | EW_CU_MEMHOSTALLOC_DEVICEMAP);
-}
-
-static ew_status release_pinned(const ew_scope *scope, void *memory) {
-    (void)scope;
-    OUTSIDE_CAPTURE;
-    return memory ? EW_CU(MemFreeHost, memory) : EW_OK;
 }
 
 /* Unlike its singular, this call takes ordinary memory without an error. */
@@ -171,11 +165,6 @@ static bool is_pinned(const ew_scope *scope, const void *memory) {
 static ew_status create_stream(const ew_scope *scope, void **stream) {
     (void)scope;
     return EW_CU(StreamCreate, stream, EW_CU_STREAM_NON_BLOCKING);
-}
-
-static ew_status destroy_stream(const ew_scope *scope, void *stream) {
-    (void)scope;
-    return EW_CU(StreamDestroy, stream);
 }
 
 const ew_backend ew_cuda_backend = {
@@ -194,8 +183,6 @@ const ew_backend ew_cuda_backend = {
     .wait = wait_for,
     .is_capturing = is_capturing,
     .allocate_pinned = allocate_pinned,
-    .release_pinned = release_pinned,
     .is_pinned = is_pinned,
     .create_stream = create_stream,
-    .destroy_stream = destroy_stream,
 };

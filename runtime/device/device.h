@@ -3,12 +3,7 @@
 #define EW_DEVICE_H
 
 #include "codegen/code.h"
-
-/* Compiled code, ready to load: a cubin, PTX text, or a shared object. */
-typedef struct {
-    void *bytes; /* from malloc */
-    size_t size;
-} ew_binary;
+#include "runtime/base/files.h"
 
 typedef struct {
     void *function;
@@ -57,12 +52,11 @@ typedef struct ew_backend {
                       ew_direction direction);
     ew_status (*wait)(const ew_scope *scope);
     ew_status (*is_capturing)(const ew_scope *scope, bool *capturing);
-    /* Page-locked host memory, which kernels can reach at the same address. */
+    /* Page-locked host memory, which kernels can reach at the same address. It and streams last as
+     * long as the context. */
     ew_status (*allocate_pinned)(const ew_scope *scope, size_t bytes, void **memory);
-    ew_status (*release_pinned)(const ew_scope *scope, void *memory);
     bool (*is_pinned)(const ew_scope *scope, const void *memory);
     ew_status (*create_stream)(const ew_scope *scope, void **stream);
-    ew_status (*destroy_stream)(const ew_scope *scope, void *stream);
 } ew_backend;
 
 /* Chooses the queue's context, starting the driver if need be, and makes it current. They fill in

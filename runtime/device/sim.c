@@ -2,10 +2,9 @@
  * are only names. What a driver would refuse, or get wrong in silence, is an error. */
 #include "runtime/device/sim.h"
 
+#include "runtime/base/trace.h"
+#include "runtime/device/on_host.h"
 #include "runtime/device/sim_parts.h"
-#include "runtime/toolchain/host.h"
-#include "runtime/toolchain/toolchain.h"
-#include "runtime/trace.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -74,12 +73,6 @@ static ew_status count_call(const char *name) {
     return EW_OK;
 }
 
-static void tally(int *count, int change) {
-    take_lock();
-    *count += change;
-    drop_lock();
-}
-
 /* These two need the lock. */
 
 static size_t free_bytes(void) {
@@ -115,7 +108,7 @@ static ew_status acquire(size_t bytes, bool pinned, void **memory) {
     *made = (allocation){*memory, bytes, pinned, allocations};
     allocations = made;
     held.allocations++;
-    *(pinned ? &held.pinned_bytes : &held.device_bytes) += bytes;
+    held.device_bytes += pinned ? 0 : bytes;
     if (held.device_bytes > held.most_device_bytes)
         held.most_device_bytes = held.device_bytes;
     drop_lock();
@@ -123,14 +116,15 @@ static ew_status acquire(size_t bytes, bool pinned, void **memory) {
     return EW_OK;
 }
 
-static ew_status give_up(void *memory, bool pinned) {
+static ew_status release(const ew_scope *scope, void *memory) {
+    (void)scope;
     take_lock();
     allocation **link = holder_of(memory), *found = *link;
-    bool valid = found && found->start == memory && found->pinned == pinned;
+    bool valid = found && found->start == memory && !found->pinned;
     if (valid) {
         *link = found->next;
         held.allocations--;
-        *(pinned ? &held.pinned_bytes : &held.device_bytes) -= found->size;
+        held.device_bytes -= found->size;
         free(memory);
         free(found);
     }
@@ -148,25 +142,9 @@ static bool overruns(const void *address, size_t bytes) {
     return past;
 }
 
-static ew_status enter(ew_scope *scope) {
-    (void)scope;
-    return EW_OK;
-}
-
-static void leave(ew_scope *scope) {
-    (void)scope;
-}
-
 static ew_status load(const ew_scope *scope, const ew_binary *binary, void **module) {
     ew_status status = count_call("loading a module");
-    if (!status && !(status = ew_shared_load(scope, binary, module)))
-        tally(&held.modules, 1);
-    return status;
-}
-
-static void unload(const ew_scope *scope, void *module) {
-    ew_shared_unload(scope, module);
-    tally(&held.modules, -1);
+    return status ? status : ew_shared_load(scope, binary, module);
 }
 
 static ew_status find(const ew_scope *scope, void *module, const char *name, void **function) {
@@ -190,11 +168,6 @@ static ew_status launch(const ew_scope *scope, const ew_launch *work) {
 static ew_status allocate(const ew_scope *scope, size_t bytes, void **memory) {
     (void)scope;
     return acquire(bytes, false, memory);
-}
-
-static ew_status release(const ew_scope *scope, void *memory) {
-    (void)scope;
-    return give_up(memory, false);
 }
 
 static ew_status available(const ew_scope *scope, size_t *bytes) {
@@ -234,11 +207,6 @@ static ew_status allocate_pinned(const ew_scope *scope, size_t bytes, void **mem
     return acquire(bytes, true, memory);
 }
 
-static ew_status release_pinned(const ew_scope *scope, void *memory) {
-    (void)scope;
-    return give_up(memory, true);
-}
-
 static bool is_pinned(const ew_scope *scope, const void *memory) {
     (void)scope;
     take_lock();
@@ -253,27 +221,19 @@ static ew_status create_stream(const ew_scope *scope, void **stream) {
     ew_status status = count_call("creating a stream");
     if (status)
         return status;
-    *stream = malloc(1);
-    if (!*stream)
-        return ew_set_error(EW_ERROR_MEMORY, "out of memory");
-    tally(&held.streams, 1);
-    return EW_OK;
-}
-
-static ew_status destroy_stream(const ew_scope *scope, void *stream) {
-    (void)scope;
-    free(stream);
-    tally(&held.streams, -1);
+    take_lock();
+    *stream = (void *)(uintptr_t)(++held.streams * ALIGNMENT);
+    drop_lock();
     return EW_OK;
 }
 
 static const ew_backend backend = {
     .dialect = EW_DIALECT_CUDA,
     .compile = ew_sim_compile,
-    .enter = enter,
-    .leave = leave,
+    .enter = ew_host_enter,
+    .leave = ew_host_leave,
     .load = load,
-    .unload = unload,
+    .unload = ew_shared_unload,
     .find = find,
     .launch = launch,
     .allocate = allocate,
@@ -283,10 +243,8 @@ static const ew_backend backend = {
     .wait = wait_for,
     .is_capturing = is_capturing,
     .allocate_pinned = allocate_pinned,
-    .release_pinned = release_pinned,
     .is_pinned = is_pinned,
     .create_stream = create_stream,
-    .destroy_stream = destroy_stream,
 };
 
 ew_status ew_sim_enter(const ew_queue *queue, ew_scope *scope) {

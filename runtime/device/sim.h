@@ -13,9 +13,9 @@ void ew_sim_limit_memory(size_t bytes);
 void ew_sim_reverse(bool reverse);
 
 typedef struct {
-    size_t device_bytes, pinned_bytes;
+    size_t device_bytes;
     size_t most_device_bytes; /* since the memory was last capped */
-    int allocations, streams, modules;
+    int allocations, streams;
 } ew_sim_holdings;
 
 ew_sim_holdings ew_sim_held(void);

@@ -1,8 +1,8 @@
 /* Builds CUDA C for the simulator: the host's compiler gets CUDA's keywords as macros, the source,
  * and for each kernel an entry that unpacks its arguments. */
+#include "runtime/base/trace.h"
 #include "runtime/device/sim_parts.h"
 #include "runtime/toolchain/toolchain.h"
-#include "runtime/trace.h"
 
 #include <stdlib.h>
 #include <string.h>

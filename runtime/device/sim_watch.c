@@ -1,7 +1,7 @@
 /* Tells which block and thread stored which element of a small launch, and which stood idle. It
  * goes by the stores that the kernel really made. */
+#include "runtime/base/trace.h"
 #include "runtime/device/sim_parts.h"
-#include "runtime/trace.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* The plan in words: what fusion saves, and how each kernel uses threads, memory and registers. */
+#include "runtime/base/trace.h"
 #include "runtime/explain/study.h"
-#include "runtime/trace.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Takes a program through the passes of a real call, supplying what only a call would know. */
 #include "runtime/explain/study.h"
 
-#include "runtime/toolchain/host.h"
+#include "runtime/toolchain/tools.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

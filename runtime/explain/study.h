@@ -2,7 +2,8 @@
 #ifndef EW_STUDY_H
 #define EW_STUDY_H
 
-#include "runtime/program.h"
+#include "codegen/code.h"
+#include "runtime/call/program.h"
 #include "runtime/toolchain/toolchain.h"
 
 typedef struct {

@@ -1,8 +1,7 @@
 /* The disk cache: one file for each key, which holds a checksum and then the binary. */
 #include "runtime/toolchain/cache.h"
 
-#include "runtime/toolchain/host.h"
-#include "runtime/trace.h"
+#include "runtime/base/trace.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -2,7 +2,7 @@
 #ifndef EW_CACHE_H
 #define EW_CACHE_H
 
-#include "runtime/device/device.h"
+#include "runtime/base/files.h"
 
 /* A hash of all that a binary depends on. It starts as zeros. */
 typedef struct {

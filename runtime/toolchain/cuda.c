@@ -1,7 +1,7 @@
 /* Compiles CUDA C: chooses the compiler and its flags, and asks the disk cache first. */
 #include "runtime/toolchain/cuda.h"
 
-#include "runtime/trace.h"
+#include "runtime/base/trace.h"
 
 #include <stdio.h>
 #include <stdlib.h>

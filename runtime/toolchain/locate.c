@@ -1,6 +1,6 @@
 /* Finds compilers and libraries: on the search paths, in a CUDA toolkit, or in NVIDIA's packages
  * for Python. */
-#include "runtime/toolchain/host.h"
+#include "runtime/toolchain/tools.h"
 
 #include <dlfcn.h>
 #include <glob.h>

@@ -1,6 +1,6 @@
 /* nvcc, the ahead-of-time CUDA compiler, run as another process. */
 #include "runtime/toolchain/cuda.h"
-#include "runtime/toolchain/host.h"
+#include "runtime/toolchain/tools.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* NVRTC, the run-time CUDA compiler: a library that is opened when first needed. */
 #include "runtime/toolchain/cuda.h"
-#include "runtime/toolchain/host.h"
+#include "runtime/toolchain/tools.h"
 
 #include <dlfcn.h>
 #include <locale.h>

@@ -5,7 +5,7 @@
 #ifndef EW_TOOLCHAIN_H
 #define EW_TOOLCHAIN_H
 
-#include "runtime/device/device.h"
+#include "runtime/base/files.h"
 
 typedef enum {
     EW_PTX,
@@ -37,10 +37,5 @@ void ew_cuda_build_free(ew_cuda_build *build);
  * flags, which end in NULL. The cache's key has the processor in it. */
 ew_status ew_compile_c(const char *source, const char *const *flags, const ew_options *options,
                        ew_binary *binary);
-
-/* These three fit ew_backend, and ignore the scope. */
-ew_status ew_shared_load(const ew_scope *scope, const ew_binary *binary, void **module);
-void ew_shared_unload(const ew_scope *scope, void *module);
-ew_status ew_shared_find(const ew_scope *scope, void *module, const char *name, void **function);
 
 #endif

@@ -13,7 +13,7 @@ ew_status ew_allocate_within(const ew_scope *scope, size_t bytes, ew_memory_boun
     if (capturing)
         return ew_set_error(EW_ERROR_VALUE, "a call with host arrays waits for its results, so it "
                                             "cannot be captured into a graph");
-    status = ew_backend_of(scope)->allocate(scope, bytes ? bytes : 1, memory);
+    status = ew_step_allocate(scope, bytes, memory);
     size_t available;
     if (status == EW_ERROR_MEMORY && !backend->available(scope, &available))
         *bound = (ew_memory_bound){(available < bytes ? available : bytes) / 2, true};
@@ -22,10 +22,10 @@ ew_status ew_allocate_within(const ew_scope *scope, size_t bytes, ew_memory_boun
 
 ew_status ew_release_after(const ew_scope *scope, void *memory, ew_status status) {
     if (!status)
-        return ew_backend_of(scope)->release(scope, memory);
+        return ew_step_release(scope, memory);
     char message[4096];
     snprintf(message, sizeof message, "%s", ew_error());
-    ew_backend_of(scope)->release(scope, memory);
+    ew_step_release(scope, memory);
     return ew_set_error(status, "%s", message);
 }
 

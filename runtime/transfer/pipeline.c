@@ -1,7 +1,7 @@
 /* The slots of pinned memory, and the workers that pass tasks through them. */
 #include "runtime/transfer/pipeline.h"
 
-#include "runtime/pool.h"
+#include "runtime/base/pool.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -34,8 +34,7 @@ static ew_status claim_slot(const ew_context *context, ew_slot **slot) {
 static ew_status equip_slot(const ew_scope *scope, ew_slot *slot) {
     if (!slot->staging) {
         void *memory;
-        ew_status status =
-            scope->context->backend->allocate_pinned(scope, EW_SLOT_BYTES + sizeof(int), &memory);
+        ew_status status = ew_step_allocate_pinned(scope, EW_SLOT_BYTES + sizeof(int), &memory);
         if (status)
             return status;
         slot->staging = memory;

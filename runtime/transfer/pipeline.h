@@ -3,7 +3,7 @@
 #ifndef EW_PIPELINE_H
 #define EW_PIPELINE_H
 
-#include "runtime/trace.h"
+#include "runtime/device/steps.h"
 
 #include <stdatomic.h>
 

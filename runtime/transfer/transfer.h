@@ -3,7 +3,7 @@
 #ifndef EW_TRANSFER_H
 #define EW_TRANSFER_H
 
-#include "runtime/call.h"
+#include "runtime/call/call.h"
 #include "runtime/transfer/window.h"
 
 enum { EW_ALIGNMENT = 256 };

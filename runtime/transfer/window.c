@@ -34,9 +34,8 @@ static ew_status queue_copy(const ew_scope *scope, char *host, char *device, siz
                             ew_direction direction) {
     if (!bytes)
         return EW_OK;
-    const ew_backend *backend = ew_backend_of(scope);
-    return direction == EW_TO_DEVICE ? backend->copy(scope, device, host, bytes, direction)
-                                     : backend->copy(scope, host, device, bytes, direction);
+    return direction == EW_TO_DEVICE ? ew_step_copy(scope, device, host, bytes, direction)
+                                     : ew_step_copy(scope, host, device, bytes, direction);
 }
 
 /* Neighbours in the staging share one copy, gaps and all. */

@@ -1,5 +1,5 @@
 /* What the C API does with no kernel: programs, constants, descriptions and refusals. */
-#include "runtime/arguments.h"
+#include "runtime/call/arguments.h"
 #include "runtime/transfer/box.h"
 #include "tests/unit/calls.h"
 

@@ -1,7 +1,8 @@
 /* The disk cache: what hits, what must miss, and that no damage costs more than a compile. */
 #include "runtime/toolchain/cache.h"
-#include "runtime/toolchain/host.h"
+#include "runtime/device/on_host.h"
 #include "runtime/toolchain/toolchain.h"
+#include "runtime/toolchain/tools.h"
 
 #include <fcntl.h>
 #include <glob.h>

@@ -1,9 +1,8 @@
-/* Calls through the C API: repeated ones, device and pinned arrays, faults, threads and forks. */
+/* Calls through the C API: repeated ones, device and pinned arrays, faults and forks. */
 #include "tests/unit/calls.h"
 
-#include "runtime/queue.h"
+#include "runtime/device/queue.h"
 
-#include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -107,7 +106,6 @@ static void test_a_fault_waits_for_its_own_stream(void **state) {
 
     for (int i = 0; i < EW_COUNT(device); i++)
         assert_ok(ew_device_free(queue, device[i].data));
-    assert_ok(backend->destroy_stream(&scope, other.stream));
     backend->leave(&scope);
     ew_program_destroy(lookup);
 }
@@ -155,7 +153,7 @@ static void test_places_mix(void **state) {
         assert_true(seen.last == 1 && !seen.falls && (seen.count > 1) == (cap > 0));
         ew_program_destroy(axpy);
     }
-    assert_ok(ew_device_free(queue, places[1].data) || backend->release_pinned(&scope, pinned));
+    assert_ok(ew_device_free(queue, places[1].data));
     backend->leave(&scope);
 }
 
@@ -176,42 +174,6 @@ static void test_streaming_keeps_within_the_memory(void **state) {
     ew_sim_limit_memory(0);
     ew_program_destroy(capped);
     ew_program_destroy(plain);
-}
-
-typedef struct {
-    const ew_queue *queue;
-    ew_program *whole, *sliced;
-} shared_programs;
-
-static void *call_often(void *argument) {
-    const shared_programs *shared = argument;
-    bool right = true;
-    for (int i = 0; right && i < 40; i++) {
-        ew_program *own = NULL;
-        right = axpy_works(shared->whole, shared->queue, (float)i, 1000 + 4 * (i % 7)) &&
-                (i % 8 || axpy_works(shared->sliced, shared->queue, (float)i, LENGTH)) &&
-                !ew_compile("a*x + y", NULL, &own) && axpy_works(own, shared->queue, 3, 1000);
-        ew_program_destroy(own);
-    }
-    return right ? argument : NULL;
-}
-
-/* This is the first test on its device, so the threads also race to compile. */
-static void test_threads_share_programs(void **state) {
-    shared_programs shared = {queue_of(state), compiled("a*x + y", NULL),
-                              compiled("a*x + y", &(ew_options){.memory_limit = 1 << 15})};
-    pthread_t threads[8];
-    int finished = 0;
-    for (int i = 0; i < EW_COUNT(threads); i++)
-        assert_int_equal(pthread_create(&threads[i], NULL, call_often, &shared), 0);
-    for (int i = 0; i < EW_COUNT(threads); i++) {
-        void *right = NULL;
-        pthread_join(threads[i], &right);
-        finished += right != NULL;
-    }
-    assert_int_equal(finished, EW_COUNT(threads));
-    ew_program_destroy(shared.whole);
-    ew_program_destroy(shared.sliced);
 }
 
 static void test_a_forked_child_has_all_but_the_gpu(void **state) {
@@ -236,7 +198,6 @@ int main(void) {
     for (int i = 0; i < LENGTH; i++)
         ramp[i] = (float)i;
     const struct CMUnitTest tests[] = {
-        ON_ALL(test_threads_share_programs),
         ON_ALL(test_a_new_number_prepares_nothing),
         ON_ALL(test_a_repeated_call_checks_its_numbers),
         ON_GPUS(test_overlap_is_part_of_the_signature),

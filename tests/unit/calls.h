@@ -9,10 +9,17 @@
 
 #include <cmocka.h>
 
+/* cmocka does not tell the static analyzer that a failure never returns. */
+static inline _Noreturn void fail_with_error(const char *file, int line) {
+    print_error("%s\n", ew_error());
+    _fail(file, line);
+    abort();
+}
+
 #define assert_ok(call)                                                                            \
     do {                                                                                           \
         if (call)                                                                                  \
-            fail_msg("%s", ew_error());                                                            \
+            fail_with_error(__FILE__, __LINE__);                                                   \
     } while (0)
 
 #define assert_refused(call, status, words)                                                        \

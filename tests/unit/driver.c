@@ -1,7 +1,8 @@
 /* The CUDA backend's choice of context, against a fake driver, and its constants against cuda.h. */
 #include "runtime/device/driver.h"
-#include "runtime/toolchain/host.h"
+#include "runtime/device/on_host.h"
 #include "runtime/toolchain/toolchain.h"
+#include "runtime/toolchain/tools.h"
 
 #include <pthread.h>
 #include <setjmp.h>

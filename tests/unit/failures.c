@@ -153,6 +153,40 @@ static void test_each_step_may_fail(void **state) {
     assert_int_equal(ew_sim_held().device_bytes, 0);
 }
 
+static ew_status make_texts(void) {
+    ew_program *program = NULL;
+    ew_value constant = {0};
+    char *texts[3] = {NULL};
+    ew_binding types[] = {{.type = "f32[m]"}, {.type = "i32[n]"}, {.type = "f32"}};
+    ew_generate_options target = {.mode = EW_MODE_PTX, .name = "look_up"};
+    ew_status status = ew_compile(text, NULL, &program);
+    if (!status)
+        status = ew_explain(program, types, EW_STAGE_CUDA, &texts[0]);
+    if (!status)
+        status = ew_generate(program, types, &target, &texts[1], &texts[2]);
+    if (!status)
+        status = ew_constant("arange(3)", &constant);
+    free(constant.data);
+    for (int i = 0; i < EW_COUNT(texts); i++)
+        free(texts[i]);
+    ew_program_destroy(program);
+    return status;
+}
+
+static void test_each_allocation_for_a_text_may_fail(void **state) {
+    (void)state;
+    assert_ok(make_texts());
+    int live = block_count;
+    for (long nth = 1, reached = true; reached; nth++) {
+        fail_allocation(nth);
+        ew_status status = make_texts();
+        reached = !fail_allocation(0);
+        /* One that fails in the disk cache costs only a compile. */
+        assert_true(!status || (reached && status == EW_ERROR_MEMORY));
+        assert_int_equal(block_count, live);
+    }
+}
+
 static void test_a_repeated_call_allocates_nothing(void **state) {
     (void)state;
     const ew_queue cpu = {.device = EW_CPU};
@@ -187,6 +221,7 @@ int main(void) {
         JOB("device arrays", EW_SIM, EW_DEVICE, 0, 8),
         JOB("slices", EW_SIM, EW_HOST, 4096, 8),
         JOB("the CPU", EW_CPU, EW_HOST, 0, 8),
+        cmocka_unit_test(test_each_allocation_for_a_text_may_fail),
         cmocka_unit_test(test_a_repeated_call_allocates_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

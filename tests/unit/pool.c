@@ -1,5 +1,5 @@
 /* The worker pool runs each worker once: from many threads, from inside itself, after a fork. */
-#include "runtime/pool.h"
+#include "runtime/base/pool.h"
 
 #include <pthread.h>
 #include <sched.h>

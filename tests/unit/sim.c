@@ -1,6 +1,6 @@
 /* The simulator does what a GPU does, and refuses what a GPU refuses. */
 #include "runtime/device/sim.h"
-#include "runtime/trace.h"
+#include "runtime/base/trace.h"
 
 #include <pthread.h>
 #include <setjmp.h>

@@ -1,7 +1,7 @@
 /* Decides whether strided arrays share memory: x[::2] and x[1::2] do not, though each lies within
  * the other's bounds. The question is whether some multiples of the strides add up to a given
  * distance, which a search from the largest stride down settles in a few steps for any view. */
-#include "runtime/arguments.h"
+#include "runtime/call/arguments.h"
 
 #include <stdlib.h>
 

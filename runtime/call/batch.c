@@ -1,7 +1,7 @@
 /* Spells stages as kernels, works out their launches once, and launches them. */
 #include "frontend/diagnostic.h"
-#include "runtime/call.h"
-#include "runtime/trace.h"
+#include "runtime/call/call.h"
+#include "runtime/device/steps.h"
 
 #include <assert.h>
 
@@ -80,24 +80,9 @@ ew_status ew_launch_batch(const ew_scope *scope, ew_batch *batch, void *const *a
     /* An empty array may have no address, and NULL takes no offset. */
     EW_EACH (pointer, batch->pointers)
         *pointer->argument = (void *)((uintptr_t)addresses[pointer->buffer] + pointer->offset);
-    const ew_backend *backend = ew_backend_of(scope);
     ew_status status = EW_OK;
     for (int i = 0; !status && i < batch->kernels.count; i++)
         if (batch->launches[i].kernel)
-            status = backend->launch(scope, &batch->launches[i]);
+            status = ew_step_launch(scope, &batch->launches[i]);
     return status;
-}
-
-ew_status ew_report_fault(const ew_call *call) {
-    ew_span span = {0};
-    int lookups = 0;
-    for (int i = 0; i < call->plan->graph->nodes.count; i++) {
-        const ew_node *node = call->plan->graph->nodes.items[i];
-        if (node->kind == EW_NODE_GATHER && !lookups++)
-            span = node->span;
-    }
-    return ew_report(&call->unit.source, EW_ERROR_INDEX, span,
-                     lookups > 1 ? "an index is out of range, here or in a later look-up"
-                                 : "an index is out of range",
-                     NULL);
 }

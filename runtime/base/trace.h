@@ -2,7 +2,7 @@
 #ifndef EW_TRACE_H
 #define EW_TRACE_H
 
-#include "runtime/device/device.h"
+#include "frontend/unit.h"
 
 static inline bool ew_tracing(const ew_options *options) {
     return options && options->trace;
@@ -22,14 +22,5 @@ typedef struct {
     char text[32];
 } ew_short_text;
 ew_short_text ew_bytes_text(uint64_t bytes);
-
-/* Passes each call on to the context's backend and reports it. It waits for each copy and launch,
- * so that their times are real. */
-extern const ew_backend ew_traced_backend;
-
-/* The backend to call. Ask the context's own for its dialect, its compile and what it lacks. */
-static inline const ew_backend *ew_backend_of(const ew_scope *scope) {
-    return ew_tracing(scope->options) ? &ew_traced_backend : scope->context->backend;
-}
 
 #endif

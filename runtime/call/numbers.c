@@ -1,5 +1,5 @@
 /* Keeps the expressions that depend on passed numbers, and evaluates them for each call. */
-#include "runtime/numbers.h"
+#include "runtime/call/numbers.h"
 
 #include "frontend/check/checker.h"
 

@@ -3,9 +3,9 @@
 #ifndef EW_CALL_H
 #define EW_CALL_H
 
-#include "runtime/modules.h"
-#include "runtime/numbers.h"
-#include "runtime/signature.h"
+#include "runtime/call/numbers.h"
+#include "runtime/call/signature.h"
+#include "runtime/device/modules.h"
 
 typedef EW_LIST(const ew_buffer *) ew_buffers;
 
@@ -44,8 +44,6 @@ typedef struct ew_call {
     struct ew_sliced *sliced; /* if it has */
 } ew_call;
 
-/* Checks the arguments and makes a call for them. */
-ew_status ew_prepare(const ew_signature *signature, const ew_arguments *arguments, ew_call **call);
 void ew_call_destroy(ew_call *call);
 
 /* Lists the plan's buffers in the call, once the plan has all its temporaries. */

@@ -1,5 +1,5 @@
 /* Refuses the arguments that a kernel could not be given safely. */
-#include "runtime/arguments.h"
+#include "runtime/call/arguments.h"
 
 bool ew_is_written(const ew_arguments *arguments, int index) {
     for (int result = 0; result < arguments->result_count; result++)

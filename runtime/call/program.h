@@ -8,10 +8,12 @@
 struct ew_program {
     ew_unit unit; /* owns the source, the syntax and the options' strings; finished */
     const ew_module *module;
-    const ew_entry *entry; /* the chosen one; an empty one if the text leaves the choice open */
+    const ew_entry *entry; /* the chosen one; ew_no_entry if the text leaves the choice open */
     ew_options options;
     struct ew_lane *lanes; /* the calls that it has prepared */
 };
+
+extern const ew_entry ew_no_entry;
 
 /* Fails, naming the kernels, unless the options choose one or there is only one. */
 ew_status ew_check_choice(const ew_program *program);

@@ -1,5 +1,5 @@
 /* Spells a call's signature. Every call does, so the usual case takes one pass and no search. */
-#include "runtime/signature.h"
+#include "runtime/call/signature.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* Turns what is known of a program's arguments into layouts, and so into a plan. */
-#include "runtime/program.h"
+#include "runtime/call/program.h"
 
 /* An unknown symbol's name is its identity, so it is one that no dimension can have. */
 static const ew_sym *stride_symbol(ew_unit *unit, const char *array, int axis,

@@ -1,7 +1,7 @@
 /* The cache of loaded modules. Only a call that is being prepared comes here, so one lock does. */
-#include "runtime/modules.h"
+#include "runtime/device/modules.h"
 
-#include "runtime/trace.h"
+#include "runtime/device/steps.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -130,7 +130,7 @@ static ew_status build(ew_scope scope, const char *source, ew_kernels kernels, v
         return status;
     if (!(status = backend->enter(&scope))) {
         if (!(status = unload_surplus(&scope)))
-            status = ew_backend_of(&scope)->load(&scope, &binary, module);
+            status = ew_step_load(&scope, &binary, module);
         backend->leave(&scope);
     }
     free(binary.bytes);

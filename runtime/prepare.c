@@ -1,5 +1,5 @@
 /* Prepares a call: checks its arguments, and takes the program through the compiler for them. */
-#include "runtime/call.h"
+#include "runtime/prepare.h"
 
 #include "runtime/transfer/transfer.h"
 
@@ -93,21 +93,6 @@ static void plan_launches(ew_call *call, const ew_signature *signature,
         ew_prepare_whole(call);
 }
 
-void ew_list_buffers(ew_call *call) {
-    ew_unit *unit = &call->unit;
-    ew_plan *plan = call->plan;
-    call->buffers.count = 0;
-    for (int i = 0; i < plan->graph->inputs.count; i++)
-        EW_PUSH(unit, call->buffers, plan->inputs[i]);
-    for (int i = 0; i < plan->graph->results.count; i++)
-        EW_PUSH(unit, call->buffers,
-                plan->graph->results.items[i].input < 0 ? plan->results[i] : NULL);
-    EW_EACH (temporary, plan->temporaries)
-        EW_PUSH(unit, call->buffers, *temporary);
-    EW_PUSH(unit, call->buffers, plan->fault);
-    call->addresses = EW_NEW(unit, void *, call->buffers.count);
-}
-
 static void prepare(ew_unit *unit, void *argument) {
     const preparation *job = argument;
     ew_call *call = job->call;
@@ -143,11 +128,4 @@ ew_status ew_prepare(const ew_signature *signature, const ew_arguments *argument
     else
         *call = job.call;
     return status;
-}
-
-void ew_call_destroy(ew_call *call) {
-    EW_EACH (batch, call->batches)
-        ew_drop_module((*batch)->loaded);
-    ew_unit_free(&call->unit);
-    free(call);
 }

@@ -1,7 +1,7 @@
 /* What can be done with a queue and no program: choosing its device, waiting, memory and copies. */
-#include "runtime/queue.h"
+#include "runtime/device/queue.h"
 
-#include "runtime/pool.h"
+#include "runtime/base/pool.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -81,8 +81,7 @@ ew_status ew_stream_fault(const ew_scope *scope, void **flag) {
         if (!(fault = malloc(sizeof *fault)))
             return ew_set_error(EW_ERROR_MEMORY, "out of memory");
         *fault = (stream_fault){scope->context, stream_of(scope), NULL, atomic_load(&faults)};
-        ew_status status =
-            scope->context->backend->allocate_pinned(scope, sizeof(atomic_int), &fault->flag);
+        ew_status status = ew_step_allocate_pinned(scope, sizeof(atomic_int), &fault->flag);
         if (status) {
             free(fault);
             return status;
@@ -122,7 +121,7 @@ ew_status ew_device_allocate(const ew_queue *queue, size_t bytes, void **memory)
     ew_status status = enter(queue, true, &scope);
     if (status)
         return status;
-    return leave(&scope, scope.context->backend->allocate(&scope, bytes ? bytes : 1, memory));
+    return leave(&scope, scope.context->backend->allocate(&scope, bytes, memory));
 }
 
 ew_status ew_device_free(const ew_queue *queue, void *memory) {

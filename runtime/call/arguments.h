@@ -2,7 +2,7 @@
 #ifndef EW_ARGUMENTS_H
 #define EW_ARGUMENTS_H
 
-#include "runtime/program.h"
+#include "runtime/call/program.h"
 
 /* Arguments are numbered with the inputs first, and then the results. */
 typedef struct {

@@ -2,7 +2,7 @@
 #ifndef EW_SIGNATURE_H
 #define EW_SIGNATURE_H
 
-#include "runtime/arguments.h"
+#include "runtime/call/arguments.h"
 #include "runtime/device/device.h"
 
 /* Made once for a program, and filled in by each call. */

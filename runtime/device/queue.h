@@ -2,7 +2,7 @@
 #ifndef EW_QUEUE_H
 #define EW_QUEUE_H
 
-#include "runtime/trace.h"
+#include "runtime/device/steps.h"
 
 /* Fills in a scope whose options are set, and does not enter it. `queue` may be NULL. With
  * `device_memory`, the device must have memory of its own. */

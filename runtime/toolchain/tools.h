@@ -1,23 +1,8 @@
-/* What the compilers need of the host: paths, files, and other programs. */
-#ifndef EW_HOST_H
-#define EW_HOST_H
+/* Finding the programs and libraries that compile, and running the programs. */
+#ifndef EW_TOOLS_H
+#define EW_TOOLS_H
 
-#include "runtime/device/device.h"
-
-#include <limits.h>
-
-typedef char ew_path[PATH_MAX];
-
-/* A variable's value; NULL if it is unset or empty, or the process has raised privileges. */
-const char *ew_environment(const char *name);
-/* False if the result does not fit. */
-bool ew_make_path(ew_path path, const char *format, ...) EW_PRINTF(2, 3);
-
-/* Room for `size` bytes and the zero after them. */
-ew_status ew_binary_create(size_t size, ew_binary *binary);
-/* These two set errno and no message. */
-bool ew_read_rest(int file, ew_binary *binary);
-bool ew_write_all(int file, const void *bytes, size_t size);
+#include "runtime/base/files.h"
 
 /* Each gives an absolute path. The first looks along $PATH, unless `name` has a slash. */
 bool ew_find_program(const char *name, ew_path path);

@@ -1,6 +1,6 @@
 /* The worker pool: a queue of jobs under one lock, and threads that stay awake for a moment after
  * each job, since waking a thread costs more than a small kernel. */
-#include "runtime/pool.h"
+#include "runtime/base/pool.h"
 
 #include <pthread.h>
 #include <sched.h>
