@@ -221,9 +221,12 @@ EXTRA = [
     Workload("misaligned-bytes", "a[3:] ^ b[:-3]", {"a": u8(4 * N), "b": u8(4 * N)}),
     Workload("strided", "a[::2] * a[1::2]", {"a": f32(2 * N)}),
     Workload("cropped", "2 * a[1:-2, 3:-4]", {"a": f32(SIDE, SIDE)}),
+    Workload("odd-blur", BLUR, {"a": u8(20001, 20003)}),
+    Workload("laplace-f64", LAPLACE, {"a": Array("f64", (8191, 8191))}),
     Workload("outer", "a * b", {"a": f32(2 * SIDE, 1), "b": f32(SIDE)}),
     Workload("affine-3", "a*g + b", {"a": f32(N // 3, 3), "g": f32(3), "b": f32(3)}),
     Workload("transpose-to-5", "a + b.T", {"a": f32(N // 5, 5), "b": f32(5, N // 5)}),
     Workload("transpose-from-5", "a + b.T", {"a": f32(5, N // 5), "b": f32(N // 5, 5)}),
+    Workload("transpose-halves", "a + b.T", {"a": f16(16000, 12000), "b": f16(12000, 16000)}),
     Workload("transpose-bytes", "a ^ b.T", {"a": u8(20000, 20001), "b": u8(20001, 20000)}),
 ]

@@ -110,7 +110,9 @@ const char **ew_write_values(ew_emitter *emitter, ew_scalars roots) {
         bool alone = uses[id] > 1 || scalar->name || scalar->kind == EW_SCALAR_INDEX ||
                      strlen(known[id].text) > MAX_INLINE;
         if (computed && (emitter->listing->annotate || (alone && !only_root)))
-            known[id] = (ew_expression){write_variable(emitter, scalar, known[id].text), 0};
+            known[id] =
+                ew_spell_variable(emitter->listing->prelude,
+                                  write_variable(emitter, scalar, known[id].text), known[id]);
     }
     const char **texts = EW_NEW(emitter->unit, const char *, roots.count);
     for (int i = 0; i < roots.count; i++)

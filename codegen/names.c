@@ -28,8 +28,10 @@ static const char *safe_name(ew_unit *unit, const char *wish) {
     char plain[MAX_NAME + 1];
     size_t length = 0;
     for (; *wish && length < MAX_NAME; wish++)
-        if (is_word(*wish) && !(*wish == '_' && (!length || plain[length - 1] == '_')))
+        if (*wish != '_' && is_word(*wish))
             plain[length++] = *wish;
+        else if (strchr("_.", *wish) && length && plain[length - 1] != '_')
+            plain[length++] = '_';
     plain[length] = '\0';
     if (!is_letter(plain[0]))
         return ew_format(unit, "v%s", plain);

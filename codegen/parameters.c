@@ -168,6 +168,21 @@ static void add_term(ew_emitter *emitter, ew_writer *sum, const char *factor, co
         ew_put(sum, negative || strpbrk(factor, "?&|") ? ew_format(unit, "(%s)", factor) : factor);
 }
 
+/* In generated code, an offset such as 2 * w + 1 reads better than a parameter that holds it. */
+static void add_offset(ew_emitter *emitter, ew_writer *sum, const ew_sym *offset,
+                       const char *wish) {
+    const ew_sym *const *parts = offset->operands;
+    bool spelled = offset->kind == EW_SYM_OP && !offset->known && !offset->per_call;
+    if (spelled && offset->op == EW_OP_ADD && parts[1]->kind != EW_SYM_OP) {
+        add_offset(emitter, sum, parts[0], wish);
+        add_term(emitter, sum, NULL, parts[1], wish);
+    } else if (spelled && offset->op == EW_OP_MULTIPLY && parts[0]->kind == EW_SYM_CONSTANT) {
+        add_term(emitter, sum, ew_size(emitter, parts[0], wish), parts[1], wish);
+    } else {
+        add_term(emitter, sum, NULL, offset, wish);
+    }
+}
+
 const char *ew_position(ew_emitter *emitter, const ew_access *access, const char *const *index) {
     ew_unit *unit = emitter->unit;
     const char *owner = access->buffer ? access->buffer->name : "at";
@@ -176,7 +191,7 @@ const char *ew_position(ew_emitter *emitter, const ew_access *access, const char
         if (index[axis])
             add_term(emitter, &sum, index[axis], access->stride[axis],
                      ew_format(unit, "%s_stride%d", owner, axis));
-    add_term(emitter, &sum, NULL, access->offset, ew_format(unit, "%s_start", owner));
+    add_offset(emitter, &sum, access->offset, ew_format(unit, "%s_start", owner));
     return sum.length ? ew_text(&sum) : "0";
 }
 

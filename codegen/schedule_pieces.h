@@ -5,6 +5,12 @@ static inline INT ew_clamp_index_INT(INT index, INT last) {
     return index < last ? index : last;
 }
 
+//: ew_divide_small
+/* Exact for the small dividends that it is given, and quicker than the compiler's way for any. */
+static inline int ew_divide_small(int a, int literal) {
+    return a * (65535 / literal + 1) >> 16;
+}
+
 //: ew_index
 /* Out of range, it reports a fault and reads element 0. */
 static inline long long ew_index(unsigned long long index, long long length, int *fault) {
@@ -42,10 +48,10 @@ static inline void ew_move16(void *to, const void *from) {
 }
 
 //: ew_load_shifted
-/* Loads up to 144 bytes from any address: reads the aligned vectors that hold them, then shifts by
- * two words, one word and some bytes, so that no register is chosen at run time. */
-static inline void ew_load_shifted(void *to, const void *from, int bytes) {
-    const int skip = (int)((unsigned long long)from & 15), count = (bytes + 3) / 4;
+/* Loads up to 144 bytes from any multiple of `alignment`: reads the aligned vectors that hold them,
+ * then shifts by two words, one word and some bytes, so that no register is chosen at run time. */
+static inline void ew_load_shifted(void *to, const void *from, int bytes, int alignment) {
+    const int skip = (int)(unsigned long long)from & (16 - alignment), count = (bytes + 3) / 4;
     const uint4 *vectors = (const uint4 *)((const char *)from - skip);
     unsigned words[40] = {0};
 #pragma unroll
@@ -67,6 +73,51 @@ static inline void ew_load_shifted(void *to, const void *from, int bytes) {
 #pragma unroll
     for (int i = 0; i < count; i++)
         ((unsigned *)to)[i] = __funnelshift_r(words[i], words[i + 1], 8 * (unsigned)skip);
+}
+
+//: ew_store_together
+/* The first `threads` of a warp have put `bytes` each in shared memory, for one aligned run. All of
+ * the warp stores it, with no gaps between neighbouring threads. */
+static inline void ew_store_together(void *to, const void *from, int bytes, int threads) {
+    const int lane = threadIdx.x % 32;
+    char *run = (char *)to - lane * bytes;
+    const char *staged = (const char *)from - lane * bytes;
+    __syncwarp();
+#pragma unroll
+    for (int i = 0; i < bytes / 16; i++) {
+        const int at = 16 * (32 * i + lane);
+        if (at < bytes * threads)
+            ew_move16(run + at, staged + at);
+    }
+    __syncwarp();
+}
+
+//: ew_store_shifted
+/* The first `threads` of a warp have put `bytes` each in shared memory, for one run that starts on
+ * any multiple of `alignment`. All of the warp stores its whole vectors, then the bytes around. */
+static inline void ew_store_shifted(void *to, const void *from, int bytes, int alignment,
+                                    int threads) {
+    const int lane = threadIdx.x % 32;
+    char *run = (char *)to - lane * bytes;
+    const char *staged = (const char *)from - lane * bytes;
+    const int head = (int)(0 - (unsigned long long)run) & (16 - alignment);
+    const int vectors = (bytes * threads - head) / 16;
+    __syncwarp();
+#pragma unroll
+    for (int i = 0; i < (bytes + 15) / 16; i++) {
+        if (32 * i + lane < vectors) {
+            const unsigned *words = (const unsigned *)staged + 4 * (32 * i + lane) + head / 4;
+            const unsigned shift = 8 * (unsigned)head, last = words[head % 4 ? 4 : 3];
+            *((uint4 *)(run + head) + 32 * i + lane) = make_uint4(
+                __funnelshift_r(words[0], words[1], shift),
+                __funnelshift_r(words[1], words[2], shift),
+                __funnelshift_r(words[2], words[3], shift), __funnelshift_r(words[3], last, shift));
+        }
+    }
+    const int end = lane < head ? lane : 16 * vectors + lane;
+    if (end < bytes * threads)
+        run[end] = staged[end];
+    __syncwarp();
 }
 
 //: ew_add_compensated_REAL

@@ -46,6 +46,10 @@ static ew_expression below(ew_prelude *prelude, int64_t ceiling, ew_expression v
     return value;
 }
 
+ew_expression ew_spell_variable(ew_prelude *prelude, const char *name, ew_expression value) {
+    return below(prelude, ceiling_of(prelude, value), (ew_expression){name, PRIMARY});
+}
+
 /* ---- Types and numbers ---- */
 
 const char *ew_spell_type(ew_prelude *prelude, ew_dtype dtype) {
@@ -272,6 +276,13 @@ static ew_expression spell_comparison(ew_prelude *prelude, ew_op op, const ew_op
                 2);
 }
 
+/* Whether the divisor is a literal for which ew_divide_small is exact on all up to `most`. */
+static bool divides_quickly(int64_t most, ew_expression divisor) {
+    char *end;
+    int64_t by = strtoll(divisor.text, &end, 10);
+    return !*end && by > 2 && most < 65536 && most * (by - 1 - 65535 % by) < 65536;
+}
+
 /* Arithmetic in i32 or i64 whose operands are small. It has no text if they are not. */
 static ew_expression spell_small(ew_prelude *prelude, ew_op op, ew_dtype dtype,
                                  const ew_expression *operands) {
@@ -281,6 +292,9 @@ static ew_expression spell_small(ew_prelude *prelude, ew_op op, ew_dtype dtype,
         return (ew_expression){0};
     if ((op == EW_OP_ADD || op == EW_OP_MULTIPLY) && ceiling <= INT32_MAX)
         return below(prelude, ceiling, infix(prelude, ew_op_spelling(op), operands));
+    if (op == EW_OP_FLOOR_DIVIDE && dtype == EW_I32 && divides_quickly(left - 1, operands[1]))
+        return below(prelude, left,
+                     call(prelude, ew_need(prelude, "divide_small", dtype), operands, 2));
     if (op == EW_OP_FLOOR_DIVIDE || op == EW_OP_REMAINDER)
         return below(prelude, left,
                      c_cast(prelude, dtype, spell_alike(prelude, op, EW_U32, EW_U32, operands)));

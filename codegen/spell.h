@@ -40,6 +40,9 @@ ew_expression ew_spell_element(ew_prelude *prelude, ew_dtype dtype, const void *
 ew_expression ew_spell_op(ew_prelude *prelude, ew_op op, const ew_op_types *types,
                           const ew_expression *operands);
 
+/* A variable that holds `value`, with what is known of its range. */
+ew_expression ew_spell_variable(ew_prelude *prelude, const char *name, ew_expression value);
+
 /* Whether C, C++, CUDA, their headers or the prelude could give `name` a meaning that a variable
  * must not hide. */
 bool ew_is_reserved(const char *name);

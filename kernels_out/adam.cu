@@ -43,8 +43,8 @@ static __device__ __forceinline__ void adam_step_kernel_element(float rate, floa
     *p_out = p2;
 }
 
-/* Vectors: a block takes a tile of 1024 elements, and a thread 1 x 4 of them. Blocks past the
- * last whole tile take the rest, an element a thread. */
+/* Vectors: a block takes a tile of 1024 elements, and a thread 4 of them. Blocks past the last
+ * whole tile take the rest, an element a thread. */
 static __global__ void __launch_bounds__(256)
 adam_step_kernel(float rate, float t, float *p, float *m, float *v, const float *g, long long n,
                  long long tiles) {

@@ -44,8 +44,8 @@ static __device__ __forceinline__ void black_scholes_kernel_element(float rate, 
     *put_out = put;
 }
 
-/* Vectors: a block takes a tile of 1024 elements, and a thread 1 x 4 of them. Blocks past the
- * last whole tile take the rest, an element a thread. */
+/* Vectors: a block takes a tile of 1024 elements, and a thread 4 of them. Blocks past the last
+ * whole tile take the rest, an element a thread. */
 static __global__ void __launch_bounds__(256)
 black_scholes_kernel(float rate, float volatility, const float *spot, const float *strike,
                      const float *years, float *call, float *put, long long n, long long tiles) {

@@ -12,10 +12,46 @@
 #include <cuda_runtime.h>
 #include <stdint.h>
 
-/* Loads up to 144 bytes from any address: reads the aligned vectors that hold them, then shifts by
- * two words, one word and some bytes, so that no register is chosen at run time. */
-static __device__ inline void ew_load_shifted(void *to, const void *from, int bytes) {
-    const int skip = (int)((unsigned long long)from & 15), count = (bytes + 3) / 4;
+static __device__ inline long long ew_clamp_index_i64(long long index, long long last) {
+    return index < last ? index : last;
+}
+
+/* Moves 16 aligned bytes in one instruction. */
+static __device__ inline void ew_move16(void *to, const void *from) {
+    *(uint4 *)to = *(const uint4 *)from;
+}
+
+/* The first `threads` of a warp have put `bytes` each in shared memory, for one run that starts on
+ * any multiple of `alignment`. All of the warp stores its whole vectors, then the bytes around. */
+static __device__ inline void ew_store_shifted(void *to, const void *from, int bytes, int alignment,
+                                    int threads) {
+    const int lane = threadIdx.x % 32;
+    char *run = (char *)to - lane * bytes;
+    const char *staged = (const char *)from - lane * bytes;
+    const int head = (int)(0 - (unsigned long long)run) & (16 - alignment);
+    const int vectors = (bytes * threads - head) / 16;
+    __syncwarp();
+#pragma unroll
+    for (int i = 0; i < (bytes + 15) / 16; i++) {
+        if (32 * i + lane < vectors) {
+            const unsigned *words = (const unsigned *)staged + 4 * (32 * i + lane) + head / 4;
+            const unsigned shift = 8 * (unsigned)head, last = words[head % 4 ? 4 : 3];
+            *((uint4 *)(run + head) + 32 * i + lane) = make_uint4(
+                __funnelshift_r(words[0], words[1], shift),
+                __funnelshift_r(words[1], words[2], shift),
+                __funnelshift_r(words[2], words[3], shift), __funnelshift_r(words[3], last, shift));
+        }
+    }
+    const int end = lane < head ? lane : 16 * vectors + lane;
+    if (end < bytes * threads)
+        run[end] = staged[end];
+    __syncwarp();
+}
+
+/* Loads up to 144 bytes from any multiple of `alignment`: reads the aligned vectors that hold them,
+ * then shifts by two words, one word and some bytes, so that no register is chosen at run time. */
+static __device__ inline void ew_load_shifted(void *to, const void *from, int bytes, int alignment) {
+    const int skip = (int)(unsigned long long)from & (16 - alignment), count = (bytes + 3) / 4;
     const uint4 *vectors = (const uint4 *)((const char *)from - skip);
     unsigned words[40] = {0};
 #pragma unroll
@@ -39,94 +75,108 @@ static __device__ inline void ew_load_shifted(void *to, const void *from, int by
         ((unsigned *)to)[i] = __funnelshift_r(words[i], words[i + 1], 8 * (unsigned)skip);
 }
 
-/* Moves 16 aligned bytes in one instruction. */
-static __device__ inline void ew_move16(void *to, const void *from) {
-    *(uint4 *)to = *(const uint4 *)from;
-}
-
 static __device__ __forceinline__ float heat_step_kernel_element(float alpha, float u, float u2,
     float u3, float u4, float u5) {
-    const float around = u4 + u3 + u2 + u;
-    return u5 + __fmul_rn(alpha, around - __fmul_rn(4.0f, u5));
+    const float around = u2 + u3 + u4 + u5;
+    return u + __fmul_rn(alpha, around - __fmul_rn(4.0f, u));
 }
 
-/* Shifted vectors: a thread takes 4 elements of a row, from aligned loads that it shifts into
- * place. The last blocks take the ends of the rows, an element a thread. */
+/* Strips: a thread takes 4 neighbouring elements in each of 4 rows, and shifts what is
+ * misaligned into place. The last blocks take the ends of the rows, an element a thread. */
 static __global__ void __launch_bounds__(256)
-heat_step_kernel(float alpha, const float *u, float *next, long long patches, long long n1,
-                 long long blocks, long long rows, long long w, long long u_start,
-                 long long u_start2, long long u_start3, long long line, long long n) {
+heat_step_kernel(float alpha, const float *u, float *next, long long blocks, long long ends,
+                 long long rows, long long batches, long long w, long long warps,
+                 long long strips) {
     if ((long long)blockIdx.x >= blocks) {
-        const long long task = ((long long)blockIdx.x - blocks) * 256 + threadIdx.x, row = task / 11;
-        const bool last = task % 11 >= 4;
-        const long long column = task % 11 + (last ? n1 - 11 : 0);
-        const long long i = row * n1 + column, first = column - i % 4;
-        if (row < rows && (last ? column >= 4 : column < n1) &&
-            !(first >= 0 && first + 7 <= n1)) {
-            next[i / n1 * w + i % n1 + u_start3] = heat_step_kernel_element(alpha,
-                u[i / n1 * w + i % n1 + u_start], u[i / n1 * w + i % n1 + w],
-                u[i / n1 * w + i % n1 + u_start2], u[i / n1 * w + i % n1 + 1],
-                u[i / n1 * w + i % n1 + u_start3]);
+        const long long task = ((long long)blockIdx.x - blocks) * 256 + threadIdx.x;
+        const long long row = task / ends;
+        const long long column = task % ends + (task % ends < 4 ? 0 : batches * 4);
+        if (row < rows) {
+            next[row * w + column + w + 1] = heat_step_kernel_element(alpha,
+                u[row * w + column + w + 1], u[row * w + column + 1],
+                u[row * w + column + 2 * w + 1], u[row * w + column + w],
+                u[row * w + column + w + 2]);
         }
         return;
     }
-    /* A block takes a patch of several rows, which share loads in the cache. */
-    const long long row = blockIdx.x / (unsigned)patches * 8 + threadIdx.x / 32;
-    const long long column = blockIdx.x % (unsigned)patches * 32 + threadIdx.x % 32;
-    const long long i = (row * line + column) * 4;
-    if (column >= line)
+    const long long task = (long long)blockIdx.x * 8 + threadIdx.x / 32;
+    if (task >= warps)
         return;
-    if (i >= n || !(i % n1 >= 0 && i % n1 + 7 <= n1))
-        return;
-    __align__(4) float u_lanes[6];
-    __align__(4) float u_lanes2[4];
-    __align__(4) float u_lanes3[4];
-    ew_load_shifted(u_lanes, &u[i / n1 * w + i % n1 + w], 24);
-    ew_load_shifted(u_lanes2, &u[i / n1 * w + i % n1 + u_start2], 16);
-    ew_load_shifted(u_lanes3, &u[i / n1 * w + i % n1 + 1], 16);
-    __align__(16) float next_lanes[4];
+    const long long row = task / strips * 4;
+    const long long first = task % strips * 32, i = first + threadIdx.x % 32;
+    const long long column = 4 + i * 4;
+    /* Threads past the row's last batch repeat it, and only help to store. */
+    const int threads = batches - first < 32 ? (int)(batches - first) : 32;
+    const long long source = 4 + ew_clamp_index_i64(i, batches - 1) * 4;
+    __align__(16) float u_lanes[6][8];
     #pragma unroll
-    for (int lane = 0; lane < 4; lane++) {
-        next_lanes[lane] = heat_step_kernel_element(alpha, u_lanes[2 + lane], u_lanes[lane],
-            u_lanes2[lane], u_lanes3[lane], u_lanes[1 + lane]);
+    for (int batch = 0; batch < 6; batch++) {
+        ew_move16(u_lanes[batch], &u[ew_clamp_index_i64(row + batch, rows + 1) * w + source]);
+        ew_move16(u_lanes[batch] + 4, &u[ew_clamp_index_i64(row + batch, rows + 1) * w + source] + 4);
     }
-    ew_move16(&next[i / n1 * w + i % n1 + u_start3], next_lanes);
+    #pragma unroll
+    for (int batch = 0; batch < 4; batch++) {
+        if (row + batch >= rows)
+            return;
+        __align__(16) float next_lanes[4];
+        #pragma unroll
+        for (int lane = 0; lane < 4; lane++) {
+            next_lanes[lane] = heat_step_kernel_element(alpha, u_lanes[batch + 1][lane + 1],
+                u_lanes[batch][lane + 1], u_lanes[batch + 2][lane + 1], u_lanes[batch + 1][lane],
+                u_lanes[batch + 1][lane + 2]);
+        }
+        __shared__ __align__(16) float next_staged[256][4];
+        ew_move16(next_staged[threadIdx.x], next_lanes);
+        ew_store_shifted(&next[(row + batch) * w + column + w + 1], next_staged[threadIdx.x], 16, 4, threads);
+    }
 }
 
-/* Stripes: a block takes a tile of 512 elements, and a thread 2 x 1 of them. Blocks past the
- * last whole tile take the rest, an element a thread. */
+/* Strips: a thread takes 4 neighbouring elements in each of 4 rows, and shifts what is
+ * misaligned into place. The last blocks take the ends of the rows, an element a thread. */
 static __global__ void __launch_bounds__(256)
-heat_step_kernel2(float alpha, const float *u, float *next, long long n, long long tiles,
-                  long long n1, long long w, long long u_start, long long u_start2,
-                  long long u_start3) {
-    if ((long long)blockIdx.x >= tiles) {
-        const long long i = tiles * 512 + ((long long)blockIdx.x - tiles) * 256 + threadIdx.x;
-        if (i < n) {
-            next[i / n1 * w + i % n1 + u_start3] = heat_step_kernel_element(alpha,
-                u[i / n1 * w + i % n1 + u_start], u[i / n1 * w + i % n1 + w],
-                u[i / n1 * w + i % n1 + u_start2], u[i / n1 * w + i % n1 + 1],
-                u[i / n1 * w + i % n1 + u_start3]);
+heat_step_kernel2(float alpha, const float *u, float *next, long long blocks, long long ends,
+                  long long rows, long long batches, long long w, long long warps,
+                  long long strips) {
+    if ((long long)blockIdx.x >= blocks) {
+        const long long task = ((long long)blockIdx.x - blocks) * 256 + threadIdx.x;
+        const long long row = task / ends;
+        const long long column = task % ends + (task % ends < 4 ? 0 : batches * 4);
+        if (row < rows) {
+            next[row * w + column + w + 1] = heat_step_kernel_element(alpha,
+                u[row * w + column + w + 1], u[row * w + column + 1],
+                u[row * w + column + 2 * w + 1], u[row * w + column + w],
+                u[row * w + column + w + 2]);
         }
         return;
     }
-    const long long i = (long long)blockIdx.x * 512 + threadIdx.x;
-    float u_value[2];
-    float u_value2[2];
-    float u_value3[2];
-    float u_value4[2];
-    float u_value5[2];
+    const long long task = (long long)blockIdx.x * 8 + threadIdx.x / 32;
+    if (task >= warps)
+        return;
+    const long long row = task / strips * 4;
+    const long long first = task % strips * 32, i = first + threadIdx.x % 32;
+    const long long column = 4 + i * 4;
+    /* Threads past the row's last batch repeat it, and only help to store. */
+    const int threads = batches - first < 32 ? (int)(batches - first) : 32;
+    const long long source = 4 + ew_clamp_index_i64(i, batches - 1) * 4;
+    float u_lanes[6][6];
     #pragma unroll
-    for (int batch = 0; batch < 2; batch++) {
-        u_value[batch] = u[(i + batch * 256) / n1 * w + (i + batch * 256) % n1 + u_start];
-        u_value2[batch] = u[(i + batch * 256) / n1 * w + (i + batch * 256) % n1 + w];
-        u_value3[batch] = u[(i + batch * 256) / n1 * w + (i + batch * 256) % n1 + u_start2];
-        u_value4[batch] = u[(i + batch * 256) / n1 * w + (i + batch * 256) % n1 + 1];
-        u_value5[batch] = u[(i + batch * 256) / n1 * w + (i + batch * 256) % n1 + u_start3];
+    for (int batch = 0; batch < 6; batch++) {
+        ew_load_shifted(u_lanes[batch], &u[ew_clamp_index_i64(row + batch, rows + 1) * w + source], 24, 4);
     }
     #pragma unroll
-    for (int batch = 0; batch < 2; batch++) {
-        next[(i + batch * 256) / n1 * w + (i + batch * 256) % n1 + u_start3] = heat_step_kernel_element(alpha,
-            u_value[batch], u_value2[batch], u_value3[batch], u_value4[batch], u_value5[batch]);
+    for (int batch = 0; batch < 4; batch++) {
+        if (row + batch >= rows)
+            return;
+        __align__(16) float next_lanes[4];
+        #pragma unroll
+        for (int lane = 0; lane < 4; lane++) {
+            next_lanes[lane] = heat_step_kernel_element(alpha, u_lanes[batch + 1][lane + 1],
+                u_lanes[batch][lane + 1], u_lanes[batch + 2][lane + 1], u_lanes[batch + 1][lane],
+                u_lanes[batch + 1][lane + 2]);
+        }
+        __shared__ __align__(16) float next_staged[256][4];
+        ew_move16(next_staged[threadIdx.x], next_lanes);
+        ew_store_shifted(&next[(row + batch) * w + column + w + 1], next_staged[threadIdx.x], 16, 4, threads);
     }
 }
 
@@ -172,22 +222,25 @@ int heat_step_device(float alpha, const float *u, float *next, size_t h, size_t 
     const size_t bytes = h * w * sizeof(float);
     if (ew_overlap(next, bytes, u, bytes)) return HEAT_OVERLAP;
 
-    const size_t n = (h - 2) * (w - 2);
-    const bool aligned = (w - 2) % 4 == 0 && (w + 1) % 4 == 0 && w % 4 == 0 &&
-        (uintptr_t)next % 16 == 0;
-    const long long line = ew_larger(2 * ((w + 5) / 8), 2);
-    const long long patches = (line + 31) / 32;
-    const size_t blocks = patches * ((n / 4 + 8 * line - 1) / (8 * line));
-    if (n > 0 && aligned)
-        status = ew_launch(heat_step_kernel, blocks + (11 * h + 233) / 256, 1, 256, 1, stream,
-                           alpha, u, next, patches, w - 2, blocks, h - 2, w, w + 2, 2 * w + 1,
-                           w + 1, line, n);
+    const size_t count = (h - 2) * (w - 2);
+    const bool aligned = w % 4 == 0 && (uintptr_t)u % 16 == 0;
+    const long long batches = ew_larger(w - 10, 0) / 4;
+    const long long strips = (batches + 31) / 32;
+    const size_t warps = strips * ((h + 1) / 4);
+    const size_t blocks = (warps + 7) / 8;
+    const long long count2 = ew_divide_down(count + (8 * batches + 255 - 4 * h * batches), 256);
+    if (count > 0 && aligned)
+        status = ew_launch(heat_step_kernel, blocks + count2, 1, 256, 1, stream, alpha, u, next,
+                           blocks, w - 4 * batches - 2, h - 2, batches, w, warps, strips);
 
-    const size_t tiles = n / 512;
-    if (!status && n > 0 && !aligned)
-        status = ew_launch(heat_step_kernel2,
-                           tiles + ew_divide_down(n + (255 - 512 * tiles), 256), 1, 256, 1,
-                           stream, alpha, u, next, n, tiles, w - 2, w, w + 2, 2 * w + 1, w + 1);
+    const long long batches2 = ew_larger(w - 11, 0) / 4;
+    const long long strips2 = (batches2 + 31) / 32;
+    const size_t warps2 = (h + 1) / 4 * strips2;
+    const size_t blocks2 = (warps2 + 7) / 8;
+    const long long count3 = ew_divide_down(count + (8 * batches2 + 255 - 4 * h * batches2), 256);
+    if (!status && count > 0 && !aligned)
+        status = ew_launch(heat_step_kernel2, blocks2 + count3, 1, 256, 1, stream, alpha, u, next,
+                           blocks2, w - 4 * batches2 - 2, h - 2, batches2, w, warps2, strips2);
 
     return status;
 }

@@ -33,26 +33,50 @@ static __device__ inline void ew_move16(void *to, const void *from) {
     *(uint4 *)to = *(const uint4 *)from;
 }
 
-static __device__ inline int ew_add_i32(int a, int b) {
-    return (int)((unsigned)a + (unsigned)b);
+static __device__ inline void ew_move8(void *to, const void *from) {
+    *(uint2 *)to = *(const uint2 *)from;
 }
 
-static __device__ inline unsigned ew_floor_divide_u32(unsigned a, unsigned b) {
-    return b ? a / b : 0;
+/* Exact for the small dividends that it is given, and quicker than the compiler's way for any. */
+static __device__ inline int ew_divide_small(int a, int literal) {
+    return a * (65535 / literal + 1) >> 16;
 }
 
-/* Rounds down with one unsigned division: for n < 0 < d, n // d is ~(~n / d). */
-static __device__ inline int ew_floor_divide_i32(int a, int b) {
-    unsigned dividend = (unsigned)(b < 0 ? 0 - (unsigned)a : (unsigned)a);
-    unsigned divisor = (unsigned)(b < 0 ? 0 - (unsigned)b : (unsigned)b);
-    unsigned flip = (unsigned) - (((b < 0) & (a > 0)) | ((b > 0) & (a < 0)));
-    return (int)(ew_floor_divide_u32(dividend ^ flip, divisor) ^ flip);
+static __device__ inline long long ew_clamp_index_i64(long long index, long long last) {
+    return index < last ? index : last;
 }
 
-/* Loads up to 144 bytes from any address: reads the aligned vectors that hold them, then shifts by
- * two words, one word and some bytes, so that no register is chosen at run time. */
-static __device__ inline void ew_load_shifted(void *to, const void *from, int bytes) {
-    const int skip = (int)((unsigned long long)from & 15), count = (bytes + 3) / 4;
+/* The first `threads` of a warp have put `bytes` each in shared memory, for one run that starts on
+ * any multiple of `alignment`. All of the warp stores its whole vectors, then the bytes around. */
+static __device__ inline void ew_store_shifted(void *to, const void *from, int bytes, int alignment,
+                                    int threads) {
+    const int lane = threadIdx.x % 32;
+    char *run = (char *)to - lane * bytes;
+    const char *staged = (const char *)from - lane * bytes;
+    const int head = (int)(0 - (unsigned long long)run) & (16 - alignment);
+    const int vectors = (bytes * threads - head) / 16;
+    __syncwarp();
+#pragma unroll
+    for (int i = 0; i < (bytes + 15) / 16; i++) {
+        if (32 * i + lane < vectors) {
+            const unsigned *words = (const unsigned *)staged + 4 * (32 * i + lane) + head / 4;
+            const unsigned shift = 8 * (unsigned)head, last = words[head % 4 ? 4 : 3];
+            *((uint4 *)(run + head) + 32 * i + lane) = make_uint4(
+                __funnelshift_r(words[0], words[1], shift),
+                __funnelshift_r(words[1], words[2], shift),
+                __funnelshift_r(words[2], words[3], shift), __funnelshift_r(words[3], last, shift));
+        }
+    }
+    const int end = lane < head ? lane : 16 * vectors + lane;
+    if (end < bytes * threads)
+        run[end] = staged[end];
+    __syncwarp();
+}
+
+/* Loads up to 144 bytes from any multiple of `alignment`: reads the aligned vectors that hold them,
+ * then shifts by two words, one word and some bytes, so that no register is chosen at run time. */
+static __device__ inline void ew_load_shifted(void *to, const void *from, int bytes, int alignment) {
+    const int skip = (int)(unsigned long long)from & (16 - alignment), count = (bytes + 3) / 4;
     const uint4 *vectors = (const uint4 *)((const char *)from - skip);
     unsigned words[40] = {0};
 #pragma unroll
@@ -81,74 +105,87 @@ static __device__ __forceinline__ unsigned char gray_kernel_element(unsigned cha
     const float p = (float)img;
     const float p2 = (float)img2;
     const float p3 = (float)img3;
-    const float t = __fmul_rn(0.21f, p3) + __fmul_rn(0.72f, p2) + __fmul_rn(0.07f, p);
+    const float t = __fmul_rn(0.21f, p) + __fmul_rn(0.72f, p2) + __fmul_rn(0.07f, p3);
     return ew_u8_from_f32(t);
 }
 
-/* Vectors: a block takes a tile of 4096 elements, and a thread 1 x 16 of them. Blocks past the
- * last whole tile take the rest, an element a thread. */
+/* Vectors: a block takes a tile of 4096 elements, and a thread 16 of them. Blocks past the last
+ * whole tile take the rest, an element a thread. */
 static __global__ void __launch_bounds__(256)
 gray_kernel(const unsigned char *img, unsigned char *out, long long n, long long tiles,
-            long long w, long long imgstride0) {
+            long long w, long long img_stride0) {
     if ((long long)blockIdx.x >= tiles) {
         const long long i = tiles * 4096 + ((long long)blockIdx.x - tiles) * 256 + threadIdx.x;
         if (i < n) {
-            out[i] = gray_kernel_element(img[i / w * imgstride0 + i % w * 3 + 2],
-                                         img[i / w * imgstride0 + i % w * 3 + 1],
-                                         img[i / w * imgstride0 + i % w * 3]);
+            const long long i0 = i / w;
+            const long long i1 = i % w;
+            out[i] = gray_kernel_element(img[i0 * img_stride0 + i1 * 3],
+                                         img[i0 * img_stride0 + i1 * 3 + 1],
+                                         img[i0 * img_stride0 + i1 * 3 + 2]);
         }
         return;
     }
     const long long i = (long long)blockIdx.x * 4096 + threadIdx.x * 16;
     __align__(16) unsigned char img_lanes[48];
-    ew_move16(img_lanes, &img[i / w * imgstride0 + i % w * 3]);
-    ew_move16(img_lanes + 16, &img[i / w * imgstride0 + i % w * 3] + 16);
-    ew_move16(img_lanes + 32, &img[i / w * imgstride0 + i % w * 3] + 32);
+    const long long i0_2 = i / w;
+    const long long i1_2 = i % w;
+    ew_move16(img_lanes, &img[i0_2 * img_stride0 + i1_2 * 3]);
+    ew_move16(img_lanes + 16, &img[i0_2 * img_stride0 + i1_2 * 3] + 16);
+    ew_move16(img_lanes + 32, &img[i0_2 * img_stride0 + i1_2 * 3] + 32);
     __align__(16) unsigned char out_lanes[16];
     #pragma unroll
     for (int lane = 0; lane < 16; lane++) {
-        out_lanes[lane] = gray_kernel_element(img_lanes[2 + 3 * lane], img_lanes[1 + 3 * lane],
-                                              img_lanes[3 * lane]);
+        out_lanes[lane] = gray_kernel_element(img_lanes[3 * lane], img_lanes[3 * lane + 1],
+                                              img_lanes[3 * lane + 2]);
     }
     ew_move16(&out[i], out_lanes);
 }
 
-/* Vectors: a block takes a tile of 4096 elements, and a thread 1 x 16 of them. Blocks past the
- * last whole tile take the rest, an element a thread. */
+/* Vectors: a block takes a tile of 4096 elements, and a thread 16 of them, 8 at a time. Blocks
+ * past the last whole tile take the rest, an element a thread. */
 static __global__ void __launch_bounds__(256)
 gray_kernel2(const unsigned char *img, unsigned char *out, long long n, long long tiles,
-             long long w, long long imgstride0) {
+             long long w, long long img_stride0) {
     if ((long long)blockIdx.x >= tiles) {
         const long long i = tiles * 4096 + ((long long)blockIdx.x - tiles) * 256 + threadIdx.x;
         if (i < n) {
-            out[i] = gray_kernel_element(img[i / w * imgstride0 + i % w * 3 + 2],
-                                         img[i / w * imgstride0 + i % w * 3 + 1],
-                                         img[i / w * imgstride0 + i % w * 3]);
+            const long long i0 = i / w;
+            const long long i1 = i % w;
+            out[i] = gray_kernel_element(img[i0 * img_stride0 + i1 * 3],
+                                         img[i0 * img_stride0 + i1 * 3 + 1],
+                                         img[i0 * img_stride0 + i1 * 3 + 2]);
         }
         return;
     }
-    const long long i = (long long)blockIdx.x * 4096 + threadIdx.x * 16;
-    unsigned char img_lanes[16];
-    unsigned char img_lanes2[16];
-    unsigned char img_lanes3[16];
-    long long i0 = i / w;
-    long long i1 = i % w;
+    const long long i = (long long)blockIdx.x * 4096 + threadIdx.x * 8;
+    unsigned char img_lanes[2][8];
+    unsigned char img_lanes2[2][8];
+    unsigned char img_lanes3[2][8];
     #pragma unroll
-    for (int lane = 0; lane < 16; lane++) {
-        img_lanes[lane] = img[i0 * imgstride0 + i1 * 3 + 2];
-        img_lanes2[lane] = img[i0 * imgstride0 + i1 * 3 + 1];
-        img_lanes3[lane] = img[i0 * imgstride0 + i1 * 3];
-        if (++i1 == w) {
-            i1 = 0;
-            i0++;
+    for (int batch = 0; batch < 2; batch++) {
+        long long i0_2 = (i + batch * 2048) / w;
+        long long i1_2 = (i + batch * 2048) % w;
+        #pragma unroll
+        for (int lane = 0; lane < 8; lane++) {
+            img_lanes[batch][lane] = img[i0_2 * img_stride0 + i1_2 * 3];
+            img_lanes2[batch][lane] = img[i0_2 * img_stride0 + i1_2 * 3 + 1];
+            img_lanes3[batch][lane] = img[i0_2 * img_stride0 + i1_2 * 3 + 2];
+            if (++i1_2 == w) {
+                i1_2 = 0;
+                i0_2++;
+            }
         }
     }
-    __align__(16) unsigned char out_lanes[16];
     #pragma unroll
-    for (int lane = 0; lane < 16; lane++) {
-        out_lanes[lane] = gray_kernel_element(img_lanes[lane], img_lanes2[lane], img_lanes3[lane]);
+    for (int batch = 0; batch < 2; batch++) {
+        __align__(8) unsigned char out_lanes[8];
+        #pragma unroll
+        for (int lane = 0; lane < 8; lane++) {
+            out_lanes[lane] = gray_kernel_element(img_lanes[batch][lane], img_lanes2[batch][lane],
+                                                  img_lanes3[batch][lane]);
+        }
+        ew_move8(&out[i + batch * 2048], out_lanes);
     }
-    ew_move16(&out[i], out_lanes);
 }
 
 static __device__ __forceinline__ unsigned char blur_kernel_element(unsigned char img,
@@ -163,111 +200,122 @@ static __device__ __forceinline__ unsigned char blur_kernel_element(unsigned cha
     const int p7 = (int)img7;
     const int p8 = (int)img8;
     const int p9 = (int)img9;
-    const int columns = ew_add_i32(ew_add_i32(p7, p4), p);
-    const int columns2 = ew_add_i32(ew_add_i32(p8, p5), p2);
-    const int columns3 = ew_add_i32(ew_add_i32(p9, p6), p3);
-    const int t = ew_floor_divide_i32(ew_add_i32(ew_add_i32(columns3, columns2), columns), 9);
-    return (unsigned char)t;
+    const int columns = p + p4 + p7;
+    const int columns2 = p2 + p5 + p8;
+    const int columns3 = p3 + p6 + p9;
+    return (unsigned char)ew_divide_small(columns + columns2 + columns3, 9);
 }
 
-/* Shifted vectors: a thread takes 16 elements of a row, from aligned loads that it shifts into
- * place. The last blocks take the ends of the rows, an element a thread. */
+/* Strips: a thread takes 16 neighbouring elements in each of 4 rows, and shifts what is
+ * misaligned into place. The last blocks take the ends of the rows, an element a thread. */
 static __global__ void __launch_bounds__(256)
-blur_kernel(const unsigned char *img, unsigned char *out, long long patches, long long n1,
-            long long blocks, long long rows, long long w, long long img_start,
-            long long img_start2, long long img_start3, long long img_start4,
-            long long img_start5, long long line, long long n) {
+blur_kernel(const unsigned char *img, unsigned char *out, long long blocks, long long ends,
+            long long rows, long long batches, long long out_stride0, long long w,
+            long long warps, long long strips) {
     if ((long long)blockIdx.x >= blocks) {
-        const long long task = ((long long)blockIdx.x - blocks) * 256 + threadIdx.x, row = task / 47;
-        const bool last = task % 47 >= 16;
-        const long long column = task % 47 + (last ? n1 - 47 : 0);
-        const long long i = row * n1 + column, first = column - i % 16;
-        if (row < rows && (last ? column >= 16 : column < n1) &&
-            !(first >= 0 && first + 31 <= n1)) {
-            out[i] = blur_kernel_element(img[i / n1 * w + i % n1 + img_start],
-                                         img[i / n1 * w + i % n1 + img_start2],
-                                         img[i / n1 * w + i % n1 + img_start3],
-                                         img[i / n1 * w + i % n1 + img_start4],
-                                         img[i / n1 * w + i % n1 + img_start5],
-                                         img[i / n1 * w + i % n1 + w],
-                                         img[i / n1 * w + i % n1 + 2],
-                                         img[i / n1 * w + i % n1 + 1], img[i / n1 * w + i % n1]);
+        const long long task = ((long long)blockIdx.x - blocks) * 256 + threadIdx.x;
+        const long long row = task / ends;
+        const long long column = task % ends + batches * 16;
+        if (row < rows) {
+            out[row * out_stride0 + column] = blur_kernel_element(img[row * w + column],
+                img[row * w + column + 1], img[row * w + column + 2], img[row * w + column + w],
+                img[row * w + column + w + 1], img[row * w + column + w + 2],
+                img[row * w + column + 2 * w], img[row * w + column + 2 * w + 1],
+                img[row * w + column + 2 * w + 2]);
         }
         return;
     }
-    /* A block takes a patch of several rows, which share loads in the cache. */
-    const long long row = blockIdx.x / (unsigned)patches * 8 + threadIdx.x / 32;
-    const long long column = blockIdx.x % (unsigned)patches * 32 + threadIdx.x % 32;
-    const long long i = (row * line + column) * 16;
-    if (column >= line)
+    const long long task = (long long)blockIdx.x * 8 + threadIdx.x / 32;
+    if (task >= warps)
         return;
-    if (i >= n || !(i % n1 >= 0 && i % n1 + 31 <= n1))
-        return;
-    __align__(4) unsigned char img_lanes[20];
-    __align__(4) unsigned char img_lanes2[20];
-    __align__(4) unsigned char img_lanes3[20];
-    ew_load_shifted(img_lanes, &img[i / n1 * w + i % n1 + img_start3], 18);
-    ew_load_shifted(img_lanes2, &img[i / n1 * w + i % n1 + w], 18);
-    ew_load_shifted(img_lanes3, &img[i / n1 * w + i % n1], 18);
-    __align__(16) unsigned char out_lanes[16];
+    const long long row = task / strips * 4;
+    const long long first = task % strips * 32, i = first + threadIdx.x % 32;
+    const long long column = i * 16;
+    /* Threads past the row's last batch repeat it, and only help to store. */
+    const int threads = batches - first < 32 ? (int)(batches - first) : 32;
+    const long long source = ew_clamp_index_i64(i, batches - 1) * 16;
+    __align__(16) unsigned char img_lanes[6][32];
     #pragma unroll
-    for (int lane = 0; lane < 16; lane++) {
-        out_lanes[lane] = blur_kernel_element(img_lanes[2 + lane], img_lanes[1 + lane],
-                                              img_lanes[lane], img_lanes2[2 + lane],
-                                              img_lanes2[1 + lane], img_lanes2[lane],
-                                              img_lanes3[2 + lane], img_lanes3[1 + lane],
-                                              img_lanes3[lane]);
+    for (int batch = 0; batch < 6; batch++) {
+        ew_move16(img_lanes[batch], &img[ew_clamp_index_i64(row + batch, rows + 1) * w + source]);
+        ew_move16(img_lanes[batch] + 16, &img[ew_clamp_index_i64(row + batch, rows + 1) * w + source] + 16);
     }
-    ew_move16(&out[i], out_lanes);
+    #pragma unroll
+    for (int batch = 0; batch < 4; batch++) {
+        if (row + batch >= rows)
+            return;
+        __align__(16) unsigned char out_lanes[16];
+        #pragma unroll
+        for (int lane = 0; lane < 16; lane++) {
+            out_lanes[lane] = blur_kernel_element(img_lanes[batch][lane],
+                                                  img_lanes[batch][lane + 1],
+                                                  img_lanes[batch][lane + 2],
+                                                  img_lanes[batch + 1][lane],
+                                                  img_lanes[batch + 1][lane + 1],
+                                                  img_lanes[batch + 1][lane + 2],
+                                                  img_lanes[batch + 2][lane],
+                                                  img_lanes[batch + 2][lane + 1],
+                                                  img_lanes[batch + 2][lane + 2]);
+        }
+        __shared__ __align__(16) unsigned char out_staged[256][16];
+        ew_move16(out_staged[threadIdx.x], out_lanes);
+        ew_store_shifted(&out[(row + batch) * out_stride0 + column], out_staged[threadIdx.x], 16, 1, threads);
+    }
 }
 
-/* Stripes: a block takes a tile of 1024 elements, and a thread 4 x 1 of them. Blocks past the
- * last whole tile take the rest, an element a thread. */
+/* Strips: a thread takes 16 neighbouring elements in each of 4 rows, and shifts what is
+ * misaligned into place. The last blocks take the ends of the rows, an element a thread. */
 static __global__ void __launch_bounds__(256)
-blur_kernel2(const unsigned char *img, unsigned char *out, long long n, long long tiles,
-             long long n1, long long w, long long img_start, long long img_start2,
-             long long img_start3, long long img_start4, long long img_start5) {
-    if ((long long)blockIdx.x >= tiles) {
-        const long long i = tiles * 1024 + ((long long)blockIdx.x - tiles) * 256 + threadIdx.x;
-        if (i < n) {
-            out[i] = blur_kernel_element(img[i / n1 * w + i % n1 + img_start],
-                                         img[i / n1 * w + i % n1 + img_start2],
-                                         img[i / n1 * w + i % n1 + img_start3],
-                                         img[i / n1 * w + i % n1 + img_start4],
-                                         img[i / n1 * w + i % n1 + img_start5],
-                                         img[i / n1 * w + i % n1 + w],
-                                         img[i / n1 * w + i % n1 + 2],
-                                         img[i / n1 * w + i % n1 + 1], img[i / n1 * w + i % n1]);
+blur_kernel2(const unsigned char *img, unsigned char *out, long long blocks, long long ends,
+             long long rows, long long batches, long long out_stride0, long long w,
+             long long warps, long long strips) {
+    if ((long long)blockIdx.x >= blocks) {
+        const long long task = ((long long)blockIdx.x - blocks) * 256 + threadIdx.x;
+        const long long row = task / ends;
+        const long long column = task % ends + batches * 16;
+        if (row < rows) {
+            out[row * out_stride0 + column] = blur_kernel_element(img[row * w + column],
+                img[row * w + column + 1], img[row * w + column + 2], img[row * w + column + w],
+                img[row * w + column + w + 1], img[row * w + column + w + 2],
+                img[row * w + column + 2 * w], img[row * w + column + 2 * w + 1],
+                img[row * w + column + 2 * w + 2]);
         }
         return;
     }
-    const long long i = (long long)blockIdx.x * 1024 + threadIdx.x;
-    unsigned char img_value[4];
-    unsigned char img_value2[4];
-    unsigned char img_value3[4];
-    unsigned char img_value4[4];
-    unsigned char img_value5[4];
-    unsigned char img_value6[4];
-    unsigned char img_value7[4];
-    unsigned char img_value8[4];
-    unsigned char img_value9[4];
+    const long long task = (long long)blockIdx.x * 8 + threadIdx.x / 32;
+    if (task >= warps)
+        return;
+    const long long row = task / strips * 4;
+    const long long first = task % strips * 32, i = first + threadIdx.x % 32;
+    const long long column = i * 16;
+    /* Threads past the row's last batch repeat it, and only help to store. */
+    const int threads = batches - first < 32 ? (int)(batches - first) : 32;
+    const long long source = ew_clamp_index_i64(i, batches - 1) * 16;
+    __align__(4) unsigned char img_lanes[6][20];
     #pragma unroll
-    for (int batch = 0; batch < 4; batch++) {
-        img_value[batch] = img[(i + batch * 256) / n1 * w + (i + batch * 256) % n1 + img_start];
-        img_value2[batch] = img[(i + batch * 256) / n1 * w + (i + batch * 256) % n1 + img_start2];
-        img_value3[batch] = img[(i + batch * 256) / n1 * w + (i + batch * 256) % n1 + img_start3];
-        img_value4[batch] = img[(i + batch * 256) / n1 * w + (i + batch * 256) % n1 + img_start4];
-        img_value5[batch] = img[(i + batch * 256) / n1 * w + (i + batch * 256) % n1 + img_start5];
-        img_value6[batch] = img[(i + batch * 256) / n1 * w + (i + batch * 256) % n1 + w];
-        img_value7[batch] = img[(i + batch * 256) / n1 * w + (i + batch * 256) % n1 + 2];
-        img_value8[batch] = img[(i + batch * 256) / n1 * w + (i + batch * 256) % n1 + 1];
-        img_value9[batch] = img[(i + batch * 256) / n1 * w + (i + batch * 256) % n1];
+    for (int batch = 0; batch < 6; batch++) {
+        ew_load_shifted(img_lanes[batch], &img[ew_clamp_index_i64(row + batch, rows + 1) * w + source], 18, 1);
     }
     #pragma unroll
     for (int batch = 0; batch < 4; batch++) {
-        out[i + batch * 256] = blur_kernel_element(img_value[batch], img_value2[batch],
-            img_value3[batch], img_value4[batch], img_value5[batch], img_value6[batch],
-            img_value7[batch], img_value8[batch], img_value9[batch]);
+        if (row + batch >= rows)
+            return;
+        __align__(16) unsigned char out_lanes[16];
+        #pragma unroll
+        for (int lane = 0; lane < 16; lane++) {
+            out_lanes[lane] = blur_kernel_element(img_lanes[batch][lane],
+                                                  img_lanes[batch][lane + 1],
+                                                  img_lanes[batch][lane + 2],
+                                                  img_lanes[batch + 1][lane],
+                                                  img_lanes[batch + 1][lane + 1],
+                                                  img_lanes[batch + 1][lane + 2],
+                                                  img_lanes[batch + 2][lane],
+                                                  img_lanes[batch + 2][lane + 1],
+                                                  img_lanes[batch + 2][lane + 2]);
+        }
+        __shared__ __align__(16) unsigned char out_staged[256][16];
+        ew_move16(out_staged[threadIdx.x], out_lanes);
+        ew_store_shifted(&out[(row + batch) * out_stride0 + column], out_staged[threadIdx.x], 16, 1, threads);
     }
 }
 
@@ -321,15 +369,15 @@ int gray_device(const uint8_t *img, uint8_t *out, size_t h, size_t w, size_t img
     const size_t n = h * w;
     if (ew_overlap(out, n, img, img_bytes)) return IMAGE_OVERLAP;
 
-    const bool aligned = (uintptr_t)out % 16 == 0;
-    const bool aligned2 = w % 16 == 0 && aligned && img_pitch % 16 == 0 && (uintptr_t)img % 16 == 0;
+    const bool aligned = w % 16 == 0 && (uintptr_t)out % 16 == 0 && img_pitch % 16 == 0 &&
+        (uintptr_t)img % 16 == 0;
     const size_t tiles = n / 4096;
-    if (n > 0 && aligned2)
+    if (n > 0 && aligned)
         status = ew_launch(gray_kernel, tiles + ew_divide_down(n + 255 - 4096 * tiles, 256), 1,
                            256, 1, stream, img, out, n, tiles, w, img_pitch);
 
-    const size_t tiles2 = aligned ? tiles : 0;
-    if (!status && n > 0 && !aligned2)
+    const size_t tiles2 = (uintptr_t)out % 8 == 0 ? tiles : 0;
+    if (!status && n > 0 && !aligned)
         status = ew_launch(gray_kernel2, tiles2 + ew_divide_down(n + 255 - 4096 * tiles2, 256), 1,
                            256, 1, stream, img, out, n, tiles2, w, img_pitch);
 
@@ -374,23 +422,27 @@ int blur_device(const uint8_t *img, uint8_t *out, size_t h, size_t w, void *stre
     int status = blur_check(h, w);
     if (status) return status;
     const size_t img_bytes = h * w;
-    const size_t n = (h - 2) * (w - 2);
-    if (ew_overlap(out, n, img, img_bytes)) return IMAGE_OVERLAP;
+    const size_t count = (h - 2) * (w - 2);
+    if (ew_overlap(out, count, img, img_bytes)) return IMAGE_OVERLAP;
 
-    const bool aligned = (uintptr_t)out % 16 == 0;
-    const long long line = ew_larger(2 * ((w + 29) / 32), 2);
-    const long long patches = (line + 31) / 32;
-    const size_t blocks = patches * ((n / 16 + 8 * line - 1) / (8 * line));
-    if (n > 0 && aligned)
-        status = ew_launch(blur_kernel, blocks + (47 * h + 161) / 256, 1, 256, 1, stream, img,
-                           out, patches, w - 2, blocks, h - 2, w, 2 * w + 2, 2 * w + 1, 2 * w,
-                           w + 2, w + 1, line, n);
+    const bool aligned = w % 16 == 0 && (uintptr_t)img % 16 == 0;
+    const long long batches = ew_larger(w - 16, 0) / 16;
+    const long long strips = (batches + 31) / 32;
+    const size_t warps = strips * ((h + 1) / 4);
+    const size_t blocks = (warps + 7) / 8;
+    const long long count2 = ew_divide_down(count + (32 * batches + 255 - 16 * h * batches), 256);
+    if (count > 0 && aligned)
+        status = ew_launch(blur_kernel, blocks + count2, 1, 256, 1, stream, img, out, blocks,
+                           w - 16 * batches - 2, h - 2, batches, w - 2, w, warps, strips);
 
-    const size_t tiles = n / 1024;
-    if (!status && n > 0 && !aligned)
-        status = ew_launch(blur_kernel2, tiles + ew_divide_down(n + (255 - 1024 * tiles), 256), 1,
-                           256, 1, stream, img, out, n, tiles, w - 2, w, 2 * w + 2, 2 * w + 1,
-                           2 * w, w + 2, w + 1);
+    const long long batches2 = ew_larger(w - 17, 0) / 16;
+    const long long strips2 = (batches2 + 31) / 32;
+    const size_t warps2 = (h + 1) / 4 * strips2;
+    const size_t blocks2 = (warps2 + 7) / 8;
+    const long long count3 = ew_divide_down(count + (32 * batches2 + 255 - 16 * h * batches2), 256);
+    if (!status && count > 0 && !aligned)
+        status = ew_launch(blur_kernel2, blocks2 + count3, 1, 256, 1, stream, img, out, blocks2,
+                           w - 16 * batches2 - 2, h - 2, batches2, w - 2, w, warps2, strips2);
 
     return status;
 }

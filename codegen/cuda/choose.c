@@ -2,6 +2,17 @@
  * few, from the most hopeful to the one that always works. */
 #include "codegen/cuda/schedules.h"
 
+#include <stdlib.h>
+
+int ew_body_cost(const ew_stage *stage) {
+    int cost = 0;
+    EW_EACH (scalar, stage->scalars)
+        cost += (*scalar)->kind == EW_SCALAR_OP
+                    ? ew_op_cost((*scalar)->op, (*scalar)->operands[0]->dtype)
+                    : (*scalar)->kind != EW_SCALAR_NUMBER;
+    return cost;
+}
+
 int ew_block_threads(const ew_emitter *emitter) {
     return emitter->listing->block ? emitter->listing->block : EW_DEFAULT_BLOCK;
 }
@@ -18,7 +29,10 @@ const char *ew_as_index(const ew_emitter *emitter, const char *built_in) {
 
 const char *ew_clamp_index(ew_emitter *emitter, const char *index, const char *count, int width) {
     const char *clamp = ew_need(emitter->listing->prelude, "clamp_index", emitter->index_dtype);
-    return ew_format(emitter->unit, "%s(%s, %s - %d)", clamp, index, count, width);
+    const char *last =
+        width ? ew_format(emitter->unit, "%s %c %d", count, width > 0 ? '-' : '+', abs(width))
+              : count;
+    return ew_format(emitter->unit, "%s(%s, %s)", clamp, index, last);
 }
 
 const char *ew_open_unrolled(ew_emitter *emitter, const char *name, int count) {
@@ -41,7 +55,7 @@ static const ew_sym *schedule(ew_emitter *emitter, ew_trust trust, bool in_regis
         return NULL;
     const ew_sym *guard = NULL;
     if (emitter->listing->schedule == EW_TUNED)
-        guard = ew_schedule_transposed(emitter);
+        guard = ew_schedule_transposed(emitter, trust);
     if (emitter->listing->schedule == EW_TUNED && !guard)
         guard = ew_schedule_vector(emitter, trust);
     return guard ? guard : ew_schedule_simple(emitter);

@@ -7,75 +7,119 @@ typedef struct {
     const char *along[2 * EW_MAX_RANK];
 } indexes;
 
-static const char *lane_counter(const ew_lanes *lanes) {
-    return lanes->width > 1 ? "lane" : "0";
-}
-
 /* A flat access needs no division: its position is a multiple of the flat one. */
-static indexes indexes_for(const ew_lanes *lanes, bool is_flat, const char *flat,
-                           const char *const *outer) {
-    indexes index = {0};
-    for (int axis = 0; outer && axis < lanes->emitter->stage->rank; axis++)
-        index.along[axis] = axis < lanes->first || axis >= lanes->last ? outer[axis] : NULL;
-    ew_split_index(lanes->emitter, flat, is_flat ? lanes->last - 1 : lanes->first, lanes->last,
-                   index.along);
-    return index;
+typedef struct {
+    indexes flat, split;
+} location;
+
+/* The group's axes that an access needs the position split for. */
+static uint32_t split_axes(const ew_lanes *lanes, const ew_access *access) {
+    uint32_t axes = ew_access_axes(access, lanes->last) >> lanes->first << lanes->first;
+    return ew_is_flat(lanes, access) ? 0 : axes;
 }
 
-const char *ew_element_at(const ew_lanes *lanes, const ew_access *access, const char *flat,
-                          const char *const *outer) {
-    indexes index = indexes_for(lanes, ew_is_flat(lanes, access), flat, outer);
-    return ew_element(lanes->emitter, access, index.along);
+static uint32_t windows_split_axes(const ew_lanes *lanes, ew_windows windows) {
+    uint32_t axes = 0;
+    EW_EACH (window, windows)
+        axes |= split_axes(lanes, (*window)->corner);
+    return axes;
 }
 
-/* The indexes of one lane, in a batch that stays within its row or of a flat window. */
-static indexes lane_indexes(const ew_lanes *lanes, const ew_window *window, const char *flat,
-                            const char *const *outer) {
-    indexes index = indexes_for(lanes, window->flat, flat, outer);
-    const char **inner = &index.along[lanes->last - 1];
+/* Declares a variable for the index along each of the `named` axes. */
+static location locate(const ew_lanes *lanes, ew_spot at, uint32_t named, bool constant) {
+    ew_emitter *emitter = lanes->emitter;
+    location place = {0};
+    for (int axis = 0; at.outer && axis < emitter->stage->rank; axis++)
+        place.flat.along[axis] = axis < lanes->first || axis >= lanes->last ? at.outer[axis] : NULL;
+    place.split = place.flat;
+    place.flat.along[lanes->last - 1] = at.flat;
+    ew_split_index(emitter, at.flat, lanes->first, lanes->last, place.split.along);
+    for (int axis = lanes->first; axis < lanes->last; axis++) {
+        if (!(named >> axis & 1))
+            continue;
+        const char *name = ew_fresh_name(emitter, ew_format(emitter->unit, "i%d", axis));
+        ew_line(&emitter->body, "%s%s %s = %s;", constant ? "const " : "", emitter->index_type,
+                name, place.split.along[axis]);
+        place.split.along[axis] = name;
+    }
+    return place;
+}
+
+static const char *element_at(const ew_lanes *lanes, const ew_access *access,
+                              const location *place) {
+    return ew_element(lanes->emitter, access,
+                      ew_is_flat(lanes, access) ? place->flat.along : place->split.along);
+}
+
+const char **ew_write_elements(const ew_lanes *lanes, const ew_access *const *accesses, int count,
+                               ew_spot at) {
+    const char **elements = EW_NEW(lanes->emitter->unit, const char *, count);
+    uint32_t axes = 0;
+    for (int i = 0; i < count; i++)
+        axes |= split_axes(lanes, accesses[i]);
+    location place = locate(lanes, at, axes, true);
+    for (int i = 0; i < count; i++)
+        elements[i] = element_at(lanes, accesses[i], &place);
+    return elements;
+}
+
+/* The current lane of the batch at `place`. Lanes that cross rows are counted instead. */
+static location lane_of(const ew_lanes *lanes, location place) {
+    const char **flat = &place.flat.along[lanes->last - 1];
+    const char **split = &place.split.along[lanes->last - 1];
     if (lanes->width > 1)
-        *inner = ew_format(lanes->emitter->unit, "%s + lane", *inner);
-    return index;
+        *flat = ew_format(lanes->emitter->unit, "%s + lane", *flat);
+    if (lanes->width > 1 && !lanes->crossing)
+        *split = ew_format(lanes->emitter->unit, "%s + lane", *split);
+    return place;
 }
 
-static const char *registers(const ew_lanes *lanes, const ew_window *window) {
+static const char *plus(ew_unit *unit, const char *text, int amount) {
+    return amount ? ew_format(unit, "%s %c %d", text, amount < 0 ? '-' : '+', abs(amount)) : text;
+}
+
+static const char *registers(const ew_lanes *lanes, const ew_window *window, int rise) {
+    ew_unit *unit = lanes->emitter->unit;
     return lanes->depth > 1 && !window->stored
-               ? ew_format(lanes->emitter->unit, "%s[batch]", window->name)
+               ? ew_format(unit, "%s[%s]", window->name, plus(unit, "batch", rise))
                : window->name;
 }
 
 /* A member's element for the current lane. */
 static const char *slot(const ew_lanes *lanes, const ew_window *window, const ew_member *member) {
     ew_unit *unit = lanes->emitter->unit;
-    const char *name = registers(lanes, window), *lane = lane_counter(lanes);
+    const char *name = registers(lanes, window, member->rise);
+    int step = abs(window->step);
     if (window->kind == EW_WINDOW_ONCE)
         return name;
-    int step = abs(window->step);
-    int start = member->shift + (window->step < 0 ? step * (lanes->width - 1) : 0);
-    if (step > 1)
-        lane = ew_format(unit, "%d * %s", step, lane);
-    return start || window->step < 0
-               ? ew_format(unit, "%s[%d %c %s]", name, start, window->step < 0 ? '-' : '+', lane)
-               : ew_format(unit, "%s[%s]", name, lane);
+    if (lanes->width == 1)
+        return ew_format(unit, "%s[%d]", name, member->shift);
+    const char *lane = step > 1 ? ew_format(unit, "%d * lane", step) : "lane";
+    if (window->step < 0)
+        return ew_format(unit, "%s[%d - %s]", name, member->shift + step * (lanes->width - 1),
+                         lane);
+    return ew_format(unit, "%s[%s]", name, plus(unit, lane, member->shift));
 }
 
 static void declare(ew_lanes *lanes, ew_window *window) {
     ew_emitter *emitter = lanes->emitter;
     ew_unit *unit = emitter->unit;
-    const ew_buffer *buffer = window->lowest->buffer;
+    const ew_buffer *buffer = window->corner->buffer;
+    int length = window->length, size = (int)ew_dtype_size(window->dtype);
     if (!window->name)
         window->name =
             ew_fresh_name(emitter, ew_format(unit, "%s_%s", buffer ? buffer->name : "at",
                                              window->kind == EW_WINDOW_ONCE ? "value" : "lanes"));
-    int length = window->length;
-    if (window->kind == EW_WINDOW_SHIFTED) /* it is written in whole words */
-        length += -length & (4 / (int)ew_dtype_size(window->dtype) - 1);
-    if (window->kind == EW_WINDOW_ALIGNED || window->kind == EW_WINDOW_SHIFTED)
-        ew_print(&emitter->body, "__align__(%d) ",
-                 window->kind == EW_WINDOW_ALIGNED ? window->vector : 4);
+    if (window->kind == EW_WINDOW_ALIGNED ||
+        (window->kind == EW_WINDOW_SHIFTED && window->stored)) {
+        ew_print(&emitter->body, "__align__(%d) ", window->vector);
+    } else if (window->kind == EW_WINDOW_SHIFTED && size < 4) { /* it is written in whole words */
+        ew_put(&emitter->body, "__align__(4) ");
+        length += -length & (4 / size - 1);
+    }
     ew_print(&emitter->body, "%s %s", ew_type(emitter, window->dtype), window->name);
     if (lanes->depth > 1 && !window->stored)
-        ew_print(&emitter->body, "[%d]", lanes->depth);
+        ew_print(&emitter->body, "[%d]", lanes->depth + window->height - 1);
     if (window->kind != EW_WINDOW_ONCE)
         ew_print(&emitter->body, "[%d]", length);
     ew_put(&emitter->body, ";\n");
@@ -97,113 +141,6 @@ ew_windows ew_declare_windows(ew_lanes *lanes, ew_scalars leaves) {
     return fresh;
 }
 
-static const char *offset_by(ew_unit *unit, const char *pointer, int elements) {
-    return elements ? ew_format(unit, "%s %c %d", pointer, elements < 0 ? '-' : '+', abs(elements))
-                    : pointer;
-}
-
-static void move_whole(ew_lanes *lanes, const ew_window *window, const char *flat,
-                       const char *const *outer) {
-    ew_emitter *emitter = lanes->emitter;
-    ew_unit *unit = emitter->unit;
-    ew_prelude *prelude = emitter->listing->prelude;
-    const char *memory = ew_format(unit, "&%s", ew_element_at(lanes, window->lowest, flat, outer));
-    const char *local = registers(lanes, window);
-    int size = (int)ew_dtype_size(window->dtype);
-    int start = window->step < 0 ? window->step * (lanes->width - 1) : 0;
-    if (window->kind == EW_WINDOW_SHIFTED) {
-        ew_line(&emitter->body, "%s(%s, %s, %d);", ew_need(prelude, "load_shifted", EW_U8), local,
-                offset_by(unit, memory, start), window->length * size);
-        return;
-    }
-    const char *move = ew_need(prelude, ew_format(unit, "move%d", window->vector), EW_U8);
-    for (int at = 0; at < window->length; at += window->vector / size) {
-        const char *here = offset_by(unit, local, at), *there = offset_by(unit, memory, start + at);
-        ew_line(&emitter->body, "%s(%s, %s);", move, window->stored ? there : here,
-                window->stored ? here : there);
-    }
-}
-
-static void load_member(ew_lanes *lanes, const ew_window *window, const ew_member *member,
-                        const indexes *index) {
-    ew_note_origin(lanes->emitter, lanes->emitter->stage->scalars.items[member->item]);
-    ew_line(&lanes->emitter->body, "%s = %s;", slot(lanes, window, member),
-            ew_element(lanes->emitter, member->access, index->along));
-}
-
-/* Lanes that cross rows count their indexes up, so that a batch divides only once. */
-static indexes start_counting(ew_lanes *lanes, int outermost, const char *flat,
-                              const char *const *outer) {
-    ew_emitter *emitter = lanes->emitter;
-    indexes index = indexes_for(lanes, false, flat, outer);
-    for (int axis = outermost; axis < lanes->last; axis++) {
-        const char *name = ew_fresh_name(emitter, ew_format(emitter->unit, "i%d", axis));
-        ew_line(&emitter->body, "%s %s = %s;", emitter->index_type, name, index.along[axis]);
-        index.along[axis] = name;
-    }
-    return index;
-}
-
-static void count_up(ew_lanes *lanes, const indexes *index, int outermost, int axis) {
-    ew_writer *body = &lanes->emitter->body;
-    if (axis == lanes->first) {
-        ew_line(body, "%s++;", index->along[axis]);
-        return;
-    }
-    ew_open(body, "if (++%s == %s)", index->along[axis], ew_extent(lanes->emitter, axis));
-    ew_line(body, "%s = 0;", index->along[axis]);
-    if (axis > outermost)
-        count_up(lanes, index, outermost, axis - 1);
-    ew_close(body);
-}
-
-static void load_each(ew_lanes *lanes, ew_windows windows, const char *flat,
-                      const char *const *outer) {
-    uint32_t counted = 0;
-    EW_EACH (window, windows)
-        if (lanes->crossing && !(*window)->flat)
-            counted |= ew_access_axes((*window)->lowest, lanes->last) >> lanes->first;
-    int outermost = counted ? lanes->first + __builtin_ctz(counted) : lanes->last;
-    indexes counter = start_counting(lanes, outermost, flat, outer);
-    ew_open_unrolled(lanes->emitter, "lane", lanes->width);
-    EW_EACH (window, windows) {
-        indexes index =
-            counted && !(*window)->flat ? counter : lane_indexes(lanes, *window, flat, outer);
-        load_member(lanes, *window, (*window)->members.items, &index);
-    }
-    if (counted)
-        count_up(lanes, &counter, outermost, lanes->last - 1);
-    ew_close_unrolled(lanes->emitter, lanes->width);
-}
-
-void ew_load_windows(ew_lanes *lanes, ew_windows windows, const char *flat,
-                     const char *const *outer) {
-    ew_windows singly = {0};
-    EW_EACH (each, windows) {
-        const ew_window *window = *each;
-        if (window->kind == EW_WINDOW_EACH) {
-            EW_PUSH(lanes->emitter->unit, singly, *each);
-        } else if (window->kind == EW_WINDOW_ONCE) {
-            indexes index = indexes_for(lanes, window->flat, flat, outer);
-            load_member(lanes, window, window->members.items, &index);
-        } else {
-            move_whole(lanes, window, flat, outer);
-        }
-    }
-    if (singly.count)
-        load_each(lanes, singly, flat, outer);
-}
-
-void ew_load_singly(ew_lanes *lanes, ew_windows windows, const char *flat,
-                    const char *const *outer) {
-    indexes index = indexes_for(lanes, false, flat, outer);
-    ew_open_unrolled(lanes->emitter, "lane", lanes->width);
-    EW_EACH (window, windows)
-        EW_EACH (member, (*window)->members)
-            load_member(lanes, *window, member, &index);
-    ew_close_unrolled(lanes->emitter, lanes->width);
-}
-
 void ew_provide_lanes(ew_lanes *lanes) {
     EW_EACH (window, lanes->loads)
         EW_EACH (member, (*window)->members)
@@ -211,25 +148,136 @@ void ew_provide_lanes(ew_lanes *lanes) {
                 lanes->emitter->provided[member->item] = slot(lanes, *window, member);
 }
 
-void ew_store_lanes(ew_lanes *lanes, const ew_function *function, const char *flat,
-                    const char *const *outer) {
+/* ---- Whole windows ---- */
+
+static const char *address_of(const ew_lanes *lanes, const ew_window *window,
+                              const location *place) {
+    ew_unit *unit = lanes->emitter->unit;
+    return plus(unit, ew_format(unit, "&%s", element_at(lanes, window->corner, place)),
+                window->step < 0 ? window->step * (lanes->width - 1) : 0);
+}
+
+static void move_aligned(ew_lanes *lanes, const ew_window *window, const char *to,
+                         const char *from) {
+    ew_unit *unit = lanes->emitter->unit;
+    const char *move =
+        ew_need(lanes->emitter->listing->prelude, ew_format(unit, "move%d", window->vector), EW_U8);
+    for (int at = 0; at < window->length; at += window->vector / (int)ew_dtype_size(window->dtype))
+        ew_line(&lanes->emitter->body, "%s(%s, %s);", move, plus(unit, to, at),
+                plus(unit, from, at));
+}
+
+/* Calls the piece that moves a window to or from any address. */
+static void move_shifted(ew_lanes *lanes, const ew_window *window, const char *to,
+                         const char *from) {
+    ew_emitter *emitter = lanes->emitter;
+    const char *piece = window->stored ? "store_shifted" : "load_shifted";
+    ew_line(&emitter->body, "%s(%s, %s, %zu, %zu%s);",
+            ew_need(emitter->listing->prelude, piece, EW_U8), to, from,
+            (size_t)window->length * ew_dtype_size(window->dtype),
+            ew_dtype_size(ew_part_dtype(window->dtype)),
+            window->stored ? ew_format(emitter->unit, ", %s", lanes->neighbours) : "");
+}
+
+static void store_staged(ew_lanes *lanes, const ew_window *window, const char *to) {
+    ew_emitter *emitter = lanes->emitter;
+    ew_unit *unit = emitter->unit;
+    int bytes = window->length * (int)ew_dtype_size(window->dtype);
+    const char *name =
+        ew_fresh_name(emitter, ew_format(unit, "%s_staged", window->corner->buffer->name));
+    const char *own = ew_format(unit, "%s[threadIdx.x]", name);
+    ew_line(&emitter->body, "__shared__ __align__(16) %s %s[%d][%d];",
+            ew_type(emitter, window->dtype), name, ew_block_threads(emitter), window->length);
+    emitter->kernel.shared_bytes += ew_block_threads(emitter) * bytes;
+    move_aligned(lanes, window, own, window->name);
+    if (window->kind == EW_WINDOW_ALIGNED && window->vector == EW_VECTOR_BYTES)
+        ew_line(&emitter->body, "%s(%s, %s, %d, %s);",
+                ew_need(emitter->listing->prelude, "store_together", EW_U8), to, own, bytes,
+                lanes->neighbours);
+    else
+        move_shifted(lanes, window, to, own);
+}
+
+/* ---- Loads ---- */
+
+static void load_member(ew_lanes *lanes, const ew_window *window, const ew_member *member,
+                        const location *place) {
+    ew_note_origin(lanes->emitter, lanes->emitter->stage->scalars.items[member->item]);
+    ew_line(&lanes->emitter->body, "%s = %s;", slot(lanes, window, member),
+            element_at(lanes, member->access, place));
+}
+
+static void count_up(ew_lanes *lanes, const indexes *index, uint32_t counted, int axis) {
+    ew_writer *body = &lanes->emitter->body;
+    if (axis == lanes->first) {
+        ew_line(body, "%s++;", index->along[axis]);
+        return;
+    }
+    ew_open(body, "if (++%s == %s)", index->along[axis], ew_extent(lanes->emitter, axis));
+    ew_line(body, "%s = 0;", index->along[axis]);
+    if (counted >> (axis - 1) & 1)
+        count_up(lanes, index, counted, axis - 1);
+    ew_close(body);
+}
+
+void ew_load_windows(ew_lanes *lanes, ew_windows windows, ew_spot at) {
+    uint32_t axes = windows_split_axes(lanes, windows);
+    /* Lanes that cross rows count their indexes up, so that a batch divides only once. */
+    bool counts = lanes->crossing && axes;
+    axes |= counts ? -axes : 0;
+    location place = locate(lanes, at, axes, !counts), lane = lane_of(lanes, place);
+    ew_windows singly = {0};
+    EW_EACH (each, windows) {
+        ew_window *window = *each;
+        if (window->kind == EW_WINDOW_EACH)
+            EW_PUSH(lanes->emitter->unit, singly, window);
+        else if (window->kind == EW_WINDOW_ONCE)
+            load_member(lanes, window, window->members.items, &place);
+        else
+            (window->kind == EW_WINDOW_ALIGNED ? move_aligned : move_shifted)(
+                lanes, window, registers(lanes, window, 0), address_of(lanes, window, &place));
+    }
+    if (!singly.count)
+        return;
+    ew_open_unrolled(lanes->emitter, "lane", lanes->width);
+    EW_EACH (window, singly)
+        load_member(lanes, *window, (*window)->members.items, &lane);
+    if (counts)
+        count_up(lanes, &place.split, axes, lanes->last - 1);
+    ew_close_unrolled(lanes->emitter, lanes->width);
+}
+
+void ew_load_singly(ew_lanes *lanes, ew_windows windows, ew_spot at) {
+    ew_open_unrolled(lanes->emitter, "lane", lanes->width);
+    location place = locate(lanes, at, windows_split_axes(lanes, windows), true);
+    EW_EACH (window, windows)
+        EW_EACH (member, (*window)->members)
+            load_member(lanes, *window, member, &place);
+    ew_close_unrolled(lanes->emitter, lanes->width);
+}
+
+/* ---- Stores ---- */
+
+void ew_store_lanes(ew_lanes *lanes, const ew_function *function, ew_spot at) {
     ew_emitter *emitter = lanes->emitter;
     const char **targets = EW_NEW(emitter->unit, const char *, emitter->stage->stores.count);
+    location place = locate(lanes, at, 0, true), lane = lane_of(lanes, place);
     EW_EACH (each, lanes->stores) {
         ew_window *window = *each;
-        indexes index = lane_indexes(lanes, window, flat, outer);
         window->stored = true;
-        if (window->kind == EW_WINDOW_ALIGNED)
+        if (window->kind != EW_WINDOW_EACH)
             declare(lanes, window);
         EW_EACH (member, window->members)
-            targets[member->item] = window->kind == EW_WINDOW_ALIGNED
+            targets[member->item] = window->kind != EW_WINDOW_EACH
                                         ? slot(lanes, window, member)
-                                        : ew_element(emitter, member->access, index.along);
+                                        : element_at(lanes, member->access, &lane);
     }
     ew_open_unrolled(emitter, "lane", lanes->width);
     ew_write_call(emitter, function, targets);
     ew_close_unrolled(emitter, lanes->width);
     EW_EACH (window, lanes->stores)
-        if ((*window)->kind == EW_WINDOW_ALIGNED)
-            move_whole(lanes, *window, flat, outer);
+        if (lanes->staged)
+            store_staged(lanes, *window, address_of(lanes, *window, &place));
+        else if ((*window)->kind != EW_WINDOW_EACH)
+            move_aligned(lanes, *window, address_of(lanes, *window, &place), (*window)->name);
 }

@@ -9,7 +9,10 @@ enum {
     BYTES_IN_FLIGHT = 64,
     MAX_HELD_BYTES = 128, /* a team of 1,024 has 64 registers a thread */
     MAX_TOTAL_BYTES = 32,
-    MAX_UNROLLED = 1024
+    MAX_UNROLLED = 1024,
+    MIN_RAGGED_BATCHES = 64, /* in a row, for one partial batch to be a small share */
+    MIN_TEAM_ELEMENTS = 12,  /* that a team loads at once */
+    MANY_ROWS = 16384        /* enough to fill the device with a warp for each */
 };
 
 typedef struct {
@@ -29,6 +32,10 @@ static bool stores_every_element(const ew_stage *stage) {
     return stage->stores.items[0].every_element;
 }
 
+static bool revisits(const ew_stage *stage) {
+    return stage->phases > 1 || stores_every_element(stage);
+}
+
 /* ---- Choices ---- */
 
 static void choose_width(reducer *work) {
@@ -44,10 +51,15 @@ static void choose_width(reducer *work) {
            (lanes->width * stage->scalars.count > MAX_UNROLLED / 4 ||
             (work->team.columns && (size_t)lanes->width * totals > MAX_TOTAL_BYTES)))
         lanes->width /= 2;
-    work->ragged = stage->rank == 1 && !stores_every_element(stage) && lanes->width > 1;
-    if (!work->ragged && !ew_whole_rows(lanes))
-        lanes->width = 1;
-    lanes->whole_rows = true;
+    if (lanes->width > 1 && !work->team.columns && !stores_every_element(stage))
+        work->ragged =
+            stage->rank == 1 || (!ew_whole_rows(lanes) &&
+                                 !ew_within(emitter->unit, ew_reduced_count(emitter->unit, stage),
+                                            0, (int64_t)MIN_RAGGED_BATCHES * lanes->width));
+    while (!work->ragged && !ew_whole_rows(lanes))
+        lanes->width /= 2;
+    lanes->margins = lanes->crossing = work->ragged;
+    lanes->whole_rows = !work->ragged;
 }
 
 static void choose_depth(reducer *work) {
@@ -58,9 +70,13 @@ static void choose_depth(reducer *work) {
         if ((*load)->kind == EW_SCALAR_LOAD && __builtin_popcount((*load)->axes) == stage->rank)
             bytes += lanes->width * (int)ew_dtype_size((*load)->dtype);
     int wanted = work->in_registers ? MAX_HELD_BYTES : BYTES_IN_FLIGHT;
-    int most = lanes->width > 1 ? 4 : 16;
+    int most = lanes->width > 2 ? 4 : 16 / lanes->width;
+    const ew_sym *length = ew_reduced_count(work->emitter->unit, stage);
+    /* In a short row, a deep thread would have too few neighbours to fill a sector with. */
     while (lanes->depth < most && 2 * lanes->depth * bytes <= wanted &&
-           2 * lanes->depth * lanes->width * stage->scalars.count <= MAX_UNROLLED)
+           2 * lanes->depth * lanes->width * ew_body_cost(stage) <= MAX_UNROLLED &&
+           (work->team.columns || lanes->depth == 1 ||
+            !ew_within(work->emitter->unit, length, 0, 2L * lanes->depth * MIN_TEAM_ELEMENTS - 1)))
         lanes->depth *= 2;
 }
 
@@ -81,9 +97,8 @@ static int block_threads(const reducer *work) {
 }
 
 static int largest_team(const reducer *work) {
-    const ew_stage *stage = work->emitter->stage;
-    bool revisits = stage->phases > 1 || stores_every_element(stage);
-    return revisits && !work->emitter->listing->block ? MAX_TEAM : block_threads(work);
+    return revisits(work->emitter->stage) && !work->emitter->listing->block ? MAX_TEAM
+                                                                            : block_threads(work);
 }
 
 static void choose_geometry(reducer *work) {
@@ -108,8 +123,11 @@ static void choose_geometry(reducer *work) {
                                   power_of_two(unit, worthwhile, block_threads(work)));
         kernel->block[0] = ew_div(unit, threads, kernel->block[1]);
     } else {
-        const ew_sym *warps = ew_min(unit, ew_mul(unit, ew_ceil_div(unit, shares, warp), warp),
-                                     ew_sym_int(unit, largest_team(work)));
+        const ew_sym *most = ew_sym_int(unit, largest_team(work));
+        if (!revisits(stage))
+            most = ew_where(unit, ew_lt(unit, groups, ew_sym_int(unit, MANY_ROWS)), most, warp);
+        const ew_sym *warps =
+            ew_min(unit, ew_mul(unit, ew_ceil_div(unit, shares, warp), warp), most);
         kernel->block[0] =
             ew_where(unit, ew_le(unit, shares, warp), power_of_two(unit, shares, EW_WARP), warps);
         kernel->block[1] = ew_max(unit, ew_div(unit, threads, kernel->block[0]), one);
@@ -165,13 +183,13 @@ static const char *batch_start(const reducer *work) {
                      times(unit, work->team.size, work->along));
 }
 
-/* Where lanes stand when the reduced position is `at`: returns theirs, and fills in the rest. */
-static const char *locate(const reducer *work, const char *at, const char **index) {
+/* Where lanes stand when the reduced position is `at`. Fills in every index. */
+static ew_spot locate(const reducer *work, const char *at, const char **index) {
     const ew_stage *stage = work->emitter->stage;
     for (int axis = 0; axis < stage->kept; axis++)
         index[axis] = work->index[axis];
     ew_split_index(work->emitter, at, stage->kept, stage->rank, index);
-    return work->team.columns ? work->kept_at : at;
+    return (ew_spot){work->team.columns ? work->kept_at : at, index};
 }
 
 static void write_loads(reducer *work, ew_scalars leaves) {
@@ -190,14 +208,17 @@ static void write_loads(reducer *work, ew_scalars leaves) {
     ew_open_unrolled(emitter, "batch", lanes->depth);
     if (work->ragged) {
         const char *lane = ew_format(emitter->unit, "%s + lane", start);
-        ew_open(&emitter->body, "if (%s + %d <= %s)", start, work->along, work->length);
-        ew_load_windows(lanes, windows, start, NULL);
+        ew_open(&emitter->body, "if (%s%s + %d <= %s)",
+                lanes->before ? ew_format(emitter->unit, "%s >= %d && ", start, lanes->before) : "",
+                start, work->along + lanes->after, work->length);
+        ew_load_windows(lanes, windows, locate(work, start, index));
         ew_else(&emitter->body);
-        ew_load_singly(lanes, windows, ew_clamp_index(emitter, lane, work->length, 1), NULL);
+        ew_load_singly(lanes, windows,
+                       locate(work, ew_clamp_index(emitter, lane, work->length, 1), index));
         ew_close(&emitter->body);
     } else {
         const char *at = ew_clamp_index(emitter, start, work->length, work->along);
-        ew_load_windows(lanes, windows, locate(work, at, index), index);
+        ew_load_windows(lanes, windows, locate(work, at, index));
     }
     ew_close_unrolled(emitter, lanes->depth);
 }
@@ -318,7 +339,7 @@ static void write_element_stores(reducer *work) {
     ew_emitter *emitter = work->emitter;
     ew_scalars stored = ew_stored_values(emitter);
     const char *index[2 * EW_MAX_RANK];
-    const char *flat = locate(work, batch_start(work), index);
+    ew_spot at = locate(work, batch_start(work), index);
     open_pass(work);
     if (work->simple) {
         ew_write_element(emitter, index, NULL);
@@ -327,7 +348,7 @@ static void write_element_stores(reducer *work) {
         ew_open_unrolled(emitter, "batch", work->lanes.depth);
         ew_open(&emitter->body, "if (%s && %s < %s)", work->active, batch_start(work),
                 work->length);
-        ew_store_lanes(&work->lanes, ew_define_function(emitter, "element", stored), flat, index);
+        ew_store_lanes(&work->lanes, ew_define_function(emitter, "element", stored), at);
         ew_close(&emitter->body);
         ew_close_unrolled(emitter, work->lanes.depth);
     }
@@ -371,11 +392,11 @@ const ew_sym *ew_schedule_reduction(ew_emitter *emitter, ew_trust trust, bool in
     bool columns = !simple && ew_reduces_columns(unit, stage);
     reducer work = {emitter,
                     {emitter, columns, .shuffles = !simple && !columns},
-                    {emitter, columns ? 0 : stage->kept, columns ? stage->kept : stage->rank, 1, 1,
-                     trust, .guard = ew_sym_bool(unit, true)},
+                    ew_new_lanes(emitter, columns ? 0 : stage->kept,
+                                 columns ? stage->kept : stage->rank, 1, trust),
                     .simple = simple,
                     .in_registers = in_registers};
-    if (in_registers && (simple || columns || (stage->phases == 1 && !stores_every_element(stage))))
+    if (in_registers && (simple || columns || !revisits(stage)))
         return NULL;
     if (!simple) {
         choose_width(&work);

@@ -13,10 +13,12 @@ typedef enum { EW_TRUST_NOTHING, EW_TRUST_ADDRESSES, EW_TRUST_ROWS } ew_trust;
 /* Each writes the body and geometry of a kernel, and returns its guard. Tuned ones return NULL
  * and write nothing if the stage is not for them. */
 const ew_sym *ew_schedule_simple(ew_emitter *emitter);
-const ew_sym *ew_schedule_transposed(ew_emitter *emitter);
+const ew_sym *ew_schedule_transposed(ew_emitter *emitter, ew_trust trust);
 const ew_sym *ew_schedule_vector(ew_emitter *emitter, ew_trust trust);
 const ew_sym *ew_schedule_reduction(ew_emitter *emitter, ew_trust trust, bool in_registers);
 
+/* Roughly how many instructions one element takes, to bound what unrolling makes of them. */
+int ew_body_cost(const ew_stage *stage);
 int ew_block_threads(const ew_emitter *emitter);
 const ew_sym *ew_constant_size(const ew_emitter *emitter, int64_t value);
 /* `blockIdx.x` or the like, in the index type. */
@@ -32,6 +34,7 @@ void ew_close_unrolled(ew_emitter *emitter, int count);
 typedef struct {
     const ew_scalar *value, *key;
     const char *name;
+    int byte; /* bytes of one key share a word, so that one look-up serves them; else -1 */
 } ew_table;
 typedef EW_LIST(ew_table) ew_tables;
 

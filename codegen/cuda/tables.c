@@ -2,7 +2,7 @@
  * memory, with the same code and so the same bits, and each element costs one look-up. */
 #include "codegen/cuda/schedules.h"
 
-enum { KEYS = 256, MIN_COST = 24, MAX_TABLES = 8 };
+enum { KEYS = 256, MIN_COST = 24, MAX_TABLES = 7 };
 
 typedef struct {
     const ew_scalar *key; /* the one varying load that it depends on */
@@ -44,8 +44,24 @@ static ew_tables find_tables(ew_emitter *emitter) {
         outermost[store->value->id] = true;
     for (int id = 0; id < stage->scalars.count && tables.count < MAX_TABLES; id++)
         if (outermost[id] && known[id].key && !known[id].impure && known[id].cost >= MIN_COST)
-            EW_PUSH(emitter->unit, tables, {stage->scalars.items[id], known[id].key, NULL});
+            EW_PUSH(emitter->unit, tables, {stage->scalars.items[id], known[id].key, NULL, -1});
     return tables;
+}
+
+/* Declares the first table, and has later ones share its words if they can. */
+static void declare_table(ew_emitter *emitter, ew_table *first, const ew_table *end) {
+    ew_dtype dtype = first->value->dtype;
+    first->name = ew_fresh_name(emitter, "answers");
+    int bytes = 1;
+    for (ew_table *other = first + 1; ew_dtype_size(dtype) == 1 && other < end; other++)
+        if (other->key == first->key && ew_dtype_size(other->value->dtype) == 1 && bytes < 4) {
+            other->name = first->name;
+            other->byte = bytes++;
+            first->byte = 0;
+        }
+    dtype = bytes > 1 ? EW_U32 : dtype;
+    ew_line(&emitter->body, "__shared__ %s %s[%d];", ew_type(emitter, dtype), first->name, KEYS);
+    emitter->kernel.shared_bytes += KEYS * (int)ew_dtype_size(dtype);
 }
 
 ew_tables ew_write_tables(ew_emitter *emitter) {
@@ -56,11 +72,12 @@ ew_tables ew_write_tables(ew_emitter *emitter) {
     if (!tables.count)
         return tables;
     EW_EACH (table, tables) {
-        table->name = ew_fresh_name(emitter, "answers");
-        ew_line(&emitter->body, "__shared__ %s %s[%d];", ew_type(emitter, table->value->dtype),
-                table->name, KEYS);
-        emitter->kernel.shared_bytes += KEYS * (int)ew_dtype_size(table->value->dtype);
-        targets[values.count] = ew_format(unit, "%s[i]", table->name);
+        if (!table->name)
+            declare_table(emitter, table, tables.items + tables.count);
+        targets[values.count] = table->byte < 0 ? ew_format(unit, "%s[i]", table->name)
+                                                : ew_format(unit, "((%s *)&%s[i])[%d]",
+                                                            ew_type(emitter, table->value->dtype),
+                                                            table->name, table->byte);
         EW_PUSH(unit, values, table->value);
     }
     ew_provide_loads(emitter, ew_leaves(emitter, values), NULL);
@@ -80,8 +97,13 @@ ew_tables ew_write_tables(ew_emitter *emitter) {
 }
 
 void ew_provide_tables(ew_emitter *emitter, ew_tables tables) {
-    EW_EACH (table, tables)
-        emitter->provided[table->value->id] = ew_format(
-            emitter->unit, "%s[%s%s]", table->name,
-            table->key->dtype == EW_I8 ? "(unsigned char)" : "", emitter->provided[table->key->id]);
+    EW_EACH (table, tables) {
+        const char *entry = ew_format(emitter->unit, "%s[%s%s]", table->name,
+                                      table->key->dtype == EW_I8 ? "(unsigned char)" : "",
+                                      emitter->provided[table->key->id]);
+        if (table->byte >= 0)
+            entry = ew_format(emitter->unit, "(%s)(%s >> %d)",
+                              ew_type(emitter, table->value->dtype), entry, 8 * table->byte);
+        emitter->provided[table->value->id] = entry;
+    }
 }

@@ -1,14 +1,15 @@
 /* When a load runs across the direction of the stores, a block reads a square tile along the load's
  * own rows into shared memory, and then computes along the stores' rows. */
-#include "codegen/cuda/schedules.h"
+#include "codegen/cuda/lanes.h"
 
 enum { MIN_SIDE = 16, NEAR = 8, MAX_SHARED_BYTES = 40 * 1024, MAX_LOADS = 24, BANK_BYTES = 4 };
 
 typedef struct {
     ew_emitter *emitter;
     int across, along; /* the axes on which the turned loads and the stores are dense */
-    int side, depth;   /* of the tile; elements a thread */
+    int side;
     ew_scalars turned, direct;
+    ew_lanes reading, writing;          /* along those two axes */
     const char *index[2 * EW_MAX_RANK]; /* of the tile's corner */
 } tiling;
 
@@ -54,8 +55,30 @@ static bool plan_tiling(tiling *tile, ew_scalars leaves) {
                  !ew_within(emitter->unit, extent[tile->across], 0, 96) &&
                  !ew_within(emitter->unit, extent[tile->along], 0, 96);
     tile->side = large ? 64 : 32;
-    tile->depth = tile->side * tile->side / EW_DEFAULT_BLOCK;
     return true;
+}
+
+/* Whether both sweeps can move this many elements at once. */
+static bool try_width(tiling *tile, int width, ew_trust trust) {
+    ew_lanes *reading = &tile->reading, *writing = &tile->writing;
+    *reading = ew_new_lanes(tile->emitter, tile->across, tile->across + 1, width, trust);
+    *writing = ew_new_lanes(tile->emitter, tile->along, tile->along + 1, width, trust);
+    reading->depth = writing->depth = tile->side * tile->side / EW_DEFAULT_BLOCK / width;
+    ew_window_loads(reading, tile->turned);
+    ew_window_loads(writing, tile->direct);
+    ew_window_stores(writing);
+    return width == 1 || (!reading->scattered && !writing->scattered && ew_whole_rows(reading) &&
+                          ew_whole_rows(writing));
+}
+
+/* One narrow element at a time would take more instructions than there is time for. */
+static void choose_lanes(tiling *tile, ew_trust trust) {
+    size_t widest = 1;
+    EW_EACH (load, tile->turned)
+        widest = ew_dtype_size((*load)->dtype) > widest ? ew_dtype_size((*load)->dtype) : widest;
+    int width = widest > 2 ? 1 : tile->side == 64 ? 8 / (int)widest : 2;
+    while (width > ew_natural_width(tile->emitter, tile->along) || !try_width(tile, width, trust))
+        width /= 2;
 }
 
 static void write_corner(tiling *tile) {
@@ -76,84 +99,91 @@ static void write_corner(tiling *tile) {
     }
 }
 
-/* Opens a loop over the thread's elements of the tile, in which neighbouring threads have
- * neighbouring indexes along `fast`. Indexes past the edge repeat the last one. */
-static void open_sweep(const tiling *tile, int fast, const char **index) {
+/* Opens a loop over the thread's batches of the tile, and fills in where the current one is. If
+ * `clamped`, batches past the edge repeat the last one. */
+static ew_spot open_sweep(const tiling *tile, const ew_lanes *lanes, bool clamped,
+                          const char **index) {
     ew_emitter *emitter = tile->emitter;
-    int slow = fast == tile->along ? tile->across : tile->along;
-    ew_open_unrolled(emitter, "batch", tile->depth);
+    int threads = tile->side / lanes->width;
+    ew_open_unrolled(emitter, "batch", lanes->depth);
     ew_line(&emitter->body,
-            "const int row = batch * %d + threadIdx.x / %d, column = threadIdx.x %% %d;",
-            EW_DEFAULT_BLOCK / tile->side, tile->side, tile->side);
-    for (int axis = 0; axis <= tile->along; axis++)
-        index[axis] = axis != fast && axis != slow
-                          ? tile->index[axis]
-                          : ew_clamp_index(emitter,
-                                           ew_format(emitter->unit, "%s + %s", tile->index[axis],
-                                                     axis == fast ? "column" : "row"),
-                                           ew_extent(emitter, axis), 1);
+            "const int row = batch * %d + threadIdx.x / %d, column = threadIdx.x %% %d%s;",
+            EW_DEFAULT_BLOCK / threads, threads, threads,
+            lanes->width > 1 ? ew_format(emitter->unit, " * %d", lanes->width) : "");
+    for (int axis = 0; axis <= tile->along; axis++) {
+        bool fast = axis == lanes->first;
+        index[axis] = tile->index[axis];
+        if (axis != tile->across && axis != tile->along)
+            continue;
+        index[axis] = ew_format(emitter->unit, "%s + %s", index[axis], fast ? "column" : "row");
+        if (clamped)
+            index[axis] = ew_clamp_index(emitter, index[axis], ew_extent(emitter, axis),
+                                         fast ? lanes->width : 1);
+    }
+    return (ew_spot){index[lanes->first], index};
 }
 
-static void write_loads(const tiling *tile, ew_scalars loads, bool turned) {
+static void write_loads(const tiling *tile, ew_lanes *lanes, ew_scalars loads) {
+    const char *index[2 * EW_MAX_RANK];
+    ew_windows windows = ew_declare_windows(lanes, loads);
+    ew_load_windows(lanes, windows, open_sweep(tile, lanes, true, index));
+    ew_close_unrolled(tile->emitter, lanes->depth);
+    ew_provide_lanes(lanes);
+}
+
+/* Puts the turned loads into shared memory by rows, and provides them by columns. */
+static void write_turn(const tiling *tile) {
     ew_emitter *emitter = tile->emitter;
     ew_unit *unit = emitter->unit;
-    const char *index[2 * EW_MAX_RANK];
-    const char **targets = EW_NEW(unit, const char *, loads.count);
-    for (int i = 0; i < loads.count; i++) {
-        const ew_scalar *load = loads.items[i];
-        const char *type = ew_type(emitter, load->dtype);
-        const char *name = ew_fresh_name(
-            emitter, ew_format(unit, "%s_%s", ew_scalar_stem(load), turned ? "tile" : "values"));
+    const char *index[2 * EW_MAX_RANK], **names = EW_NEW(unit, const char *, tile->turned.count);
+    const char *column = tile->reading.width > 1 ? "column + lane" : "column";
+    for (int i = 0; i < tile->turned.count; i++) {
+        const ew_scalar *load = tile->turned.items[i];
         /* The padding puts a column's elements in different banks. */
         int size = (int)ew_dtype_size(load->dtype);
         int pitch = tile->side + (size < BANK_BYTES ? BANK_BYTES / size : 1);
-        if (turned)
-            ew_line(&emitter->body, "__shared__ %s %s[%d][%d];", type, name, tile->side, pitch);
-        else
-            ew_line(&emitter->body, "%s %s[%d];", type, name, tile->depth);
-        emitter->kernel.shared_bytes += turned ? tile->side * pitch * size : 0;
-        targets[i] = ew_format(unit, "%s%s", name, turned ? "[row][column]" : "[batch]");
-        emitter->provided[load->id] =
-            turned ? ew_format(unit, "%s[column][row]", name) : targets[i];
+        names[i] = ew_fresh_name(emitter, ew_format(unit, "%s_tile", ew_scalar_stem(load)));
+        ew_line(&emitter->body, "__shared__ %s%s %s[%d][%d];",
+                size < BANK_BYTES ? "__align__(4) " : "", ew_type(emitter, load->dtype), names[i],
+                tile->side, pitch);
+        emitter->kernel.shared_bytes += tile->side * pitch * size;
     }
-    open_sweep(tile, turned ? tile->across : tile->along, index);
-    for (int i = 0; i < loads.count; i++) {
-        ew_note_origin(emitter, loads.items[i]);
-        ew_line(&emitter->body, "%s = %s;", targets[i],
-                ew_element(emitter, loads.items[i]->access, index));
+    open_sweep(tile, &tile->reading, false, index);
+    ew_open_unrolled(emitter, "lane", tile->reading.width);
+    for (int i = 0; i < tile->turned.count; i++) {
+        const char **value = &emitter->provided[tile->turned.items[i]->id];
+        ew_line(&emitter->body, "%s[row][%s] = %s;", names[i], column, *value);
+        *value = ew_format(unit, "%s[%s][row]", names[i], column);
     }
-    ew_close_unrolled(emitter, tile->depth);
+    ew_close_unrolled(emitter, tile->reading.width);
+    ew_close_unrolled(emitter, tile->reading.depth);
+    ew_line(&emitter->body, "__syncthreads();");
 }
 
-static void write_stores(const tiling *tile, const ew_function *function) {
+static void write_stores(tiling *tile, const ew_function *function) {
     ew_emitter *emitter = tile->emitter;
-    const ew_stage *stage = emitter->stage;
     const char *index[2 * EW_MAX_RANK];
-    const char **targets = EW_NEW(emitter->unit, const char *, stage->stores.count);
-    open_sweep(tile, tile->along, index);
-    index[tile->across] = ew_format(emitter->unit, "%s + row", tile->index[tile->across]);
-    index[tile->along] = ew_format(emitter->unit, "%s + column", tile->index[tile->along]);
-    for (int i = 0; i < stage->stores.count; i++)
-        targets[i] = ew_element(emitter, stage->stores.items[i].access, index);
+    ew_spot at = open_sweep(tile, &tile->writing, false, index);
     ew_open(&emitter->body, "if (%s < %s && %s < %s)", index[tile->across],
             ew_extent(emitter, tile->across), index[tile->along], ew_extent(emitter, tile->along));
-    ew_write_call(emitter, function, targets);
+    ew_store_lanes(&tile->writing, function, at);
     ew_close(&emitter->body);
-    ew_close_unrolled(emitter, tile->depth);
+    ew_close_unrolled(emitter, tile->writing.depth);
 }
 
-const ew_sym *ew_schedule_transposed(ew_emitter *emitter) {
+const ew_sym *ew_schedule_transposed(ew_emitter *emitter, ew_trust trust) {
     ew_scalars stored = ew_stored_values(emitter), leaves = ew_leaves(emitter, stored);
     tiling tile = {emitter, .across = -1, .along = emitter->stage->rank - 1};
     if (tile.along < 1 || !is_long(emitter, tile.along) || leaves.count > MAX_LOADS ||
         ew_block_threads(emitter) != EW_DEFAULT_BLOCK || !plan_tiling(&tile, leaves))
         return NULL;
     const ew_function *function = ew_define_function(emitter, "element", stored);
+    choose_lanes(&tile, trust);
     write_corner(&tile);
+    write_loads(&tile, &tile.reading, tile.turned);
     if (tile.direct.count)
-        write_loads(&tile, tile.direct, false);
-    write_loads(&tile, tile.turned, true);
-    ew_line(&emitter->body, "__syncthreads();");
+        write_loads(&tile, &tile.writing, tile.direct);
+    write_turn(&tile);
     write_stores(&tile, function);
     emitter->max_threads = EW_DEFAULT_BLOCK;
     emitter->kernel.block[0] = ew_constant_size(emitter, EW_DEFAULT_BLOCK);
@@ -162,5 +192,5 @@ const ew_sym *ew_schedule_transposed(ew_emitter *emitter) {
         emitter->unit,
         "an input runs across the result, so a block turns a %d x %d tile in shared memory.",
         tile.side, tile.side);
-    return ew_sym_bool(emitter->unit, true);
+    return ew_and(emitter->unit, tile.reading.guard, tile.writing.guard);
 }

@@ -166,6 +166,30 @@ static ew_stage *unroll(ew_unit *unit, const ew_stage *from, int unrolled) {
     return to;
 }
 
+/* Whether the access would be left with only long strides, if the axis went. */
+static bool needs_axis(ew_unit *unit, const ew_stage *stage, const ew_access *access, int axis) {
+    int64_t least = INT64_MAX;
+    for (int other = 0; other < stage->rank; other++) {
+        int64_t distance = ew_stride_distance(unit, access->stride[other]);
+        least = other != axis && distance < least ? distance : least;
+    }
+    return access->buffer && ew_stride_distance(unit, access->stride[axis]) <= EW_SMALL &&
+           least > EW_SMALL && least != INT64_MAX;
+}
+
+static bool gains_by_unrolling(ew_unit *unit, const ew_stage *stage, accesses all, int axis) {
+    bool inner = false, chosen = false, needed = false;
+    EW_EACH (access, all) {
+        bool dense = ew_stride_distance(unit, (*access)->stride[axis]) == 1;
+        inner |= dense;
+        chosen |= dense && !(*access)->buffer;
+        needed |= needs_axis(unit, stage, *access, axis);
+    }
+    bool channels = ew_within(unit, stage->extent[axis], 0, MAX_CHANNELS);
+    return chosen ||
+           (inner && (axis >= stage->kept || (!needed && (channels || axis < stage->kept - 1))));
+}
+
 /* A short axis is worth unrolling if it would be the inner one of some access, or if a choice
  * depends on it. Returns -1 if there is none. */
 static int axis_to_unroll(ew_unit *unit, const ew_stage *stage) {
@@ -177,10 +201,8 @@ static int axis_to_unroll(ew_unit *unit, const ew_stage *stage) {
         if (stage->scalars.count * count > MAX_UNROLLED_SCALARS ||
             all.count * count > MAX_UNROLLED_ACCESSES)
             continue;
-        EW_EACH (access, all)
-            if (ew_stride_distance(unit, (*access)->stride[axis]) == 1 &&
-                (count <= MAX_CHANNELS || axis >= stage->kept || !(*access)->buffer))
-                return axis;
+        if (gains_by_unrolling(unit, stage, all, axis))
+            return axis;
     }
     return -1;
 }

@@ -37,6 +37,15 @@ static const ew_scalar *index_along(ew_unit *unit, const ew_node *node, const ew
     return coordinate(unit, wanted->draft, node, line, 1, &wanted->map[axis]);
 }
 
+/* NumPy takes any byte but 0 as true, and masks of 255 are common. */
+static const ew_scalar *add_read(ew_unit *unit, ew_stage *stage, ew_scalar read) {
+    if (read.dtype != EW_BOOL || read.access->buffer->kind != EW_BUFFER_INPUT)
+        return ew_add_scalar(unit, stage, read);
+    read.dtype = EW_U8;
+    return ew_add_op(unit, stage, EW_OP_CAST, EW_BOOL, ew_add_scalar(unit, stage, read), NULL,
+                     NULL);
+}
+
 static const ew_scalar *lower_stack(ew_unit *unit, const ew_node *node, const ew_demand *wanted) {
     ew_stage *stage = wanted->draft->stage;
     const ew_scalar *index = index_along(unit, node, wanted, node->axis);
@@ -135,7 +144,7 @@ static const ew_scalar *lower_gather(ew_planner *planner, const ew_node *node,
     scalar.kind = EW_SCALAR_GATHER;
     scalar.access = ew_map_access(unit, stage, ew_buffer_placement(unit, whole.buffer), 0, NULL);
     scalar.operands[scalar.operand_count++] = position;
-    return ew_add_scalar(unit, stage, scalar);
+    return add_read(unit, stage, scalar);
 }
 
 static const ew_scalar *lower(ew_planner *planner, const ew_node *node, const ew_demand *wanted) {
@@ -147,7 +156,7 @@ static const ew_scalar *lower(ew_planner *planner, const ew_node *node, const ew
         scalar.kind = EW_SCALAR_LOAD;
         scalar.access = access_at(unit, wanted->draft, planner->nodes[node->id].placement,
                                   node->rank, wanted->map);
-        break;
+        return add_read(unit, wanted->draft->stage, scalar);
     case EW_NODE_NUMBER:
         scalar.kind = EW_SCALAR_NUMBER;
         scalar.number = node->number;
@@ -177,10 +186,13 @@ void ew_lower(ew_planner *planner) {
     ew_unit *unit = planner->unit;
     EW_EACH (draft, planner->drafts)
         start_stage(unit, *draft);
+    /* Demands were made from the results back, so the last is the first in the text. */
     EW_EACH (node, planner->plan->graph->nodes)
-        EW_EACH (wanted, planner->nodes[(*node)->id].demands)
-            if ((*wanted)->map)
-                (*wanted)->scalar = lower(planner, *node, *wanted);
+        for (int i = planner->nodes[(*node)->id].demands.count; i--;) {
+            ew_demand *wanted = planner->nodes[(*node)->id].demands.items[i];
+            if (wanted->map)
+                wanted->scalar = lower(planner, *node, wanted);
+        }
     EW_EACH (each, planner->drafts) {
         const ew_draft *draft = *each;
         EW_EACH (root, draft->roots)

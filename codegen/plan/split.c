@@ -3,7 +3,8 @@
 #include "codegen/plan/planner.h"
 
 enum {
-    WANTED_BLOCKS = 2048,
+    ROW_BLOCKS = 8192,    /* many times what a device runs at once, so the last wave is short */
+    COLUMN_BLOCKS = 2048, /* fewer, since each leaves many partial results */
     MIN_BLOCK_ELEMENTS = 16384,
     BLOCK_COLUMNS = 128 /* about how many neighbouring results one block takes */
 };
@@ -82,10 +83,10 @@ void ew_split_stage(ew_unit *unit, ew_plan *plan, const ew_stage *stage, const e
 
 const ew_sym *ew_wanted_parts(ew_unit *unit, const ew_stage *stage) {
     const ew_sym *one = ew_sym_int(unit, 1), *kept = ew_max(unit, ew_kept_count(unit, stage), one);
-    const ew_sym *together =
-        ew_reduces_columns(unit, stage) ? ew_min(unit, kept, ew_sym_int(unit, BLOCK_COLUMNS)) : one;
-    const ew_sym *to_fill =
-        ew_div(unit, ew_sym_int(unit, WANTED_BLOCKS), ew_ceil_div(unit, kept, together));
+    bool columns = ew_reduces_columns(unit, stage);
+    const ew_sym *together = columns ? ew_min(unit, kept, ew_sym_int(unit, BLOCK_COLUMNS)) : one;
+    const ew_sym *to_fill = ew_div(unit, ew_sym_int(unit, columns ? COLUMN_BLOCKS : ROW_BLOCKS),
+                                   ew_ceil_div(unit, kept, together));
     const ew_sym *worthwhile = ew_div(unit, ew_mul(unit, ew_reduced_count(unit, stage), together),
                                       ew_sym_int(unit, MIN_BLOCK_ELEMENTS));
     return ew_max(unit, ew_min(unit, to_fill, worthwhile), one);
@@ -111,7 +112,8 @@ void ew_append_stage(ew_planner *planner, ew_stage *stage) {
     const ew_sym *any =
         ew_lt(unit, ew_sym_int(unit, 0),
               ew_product(unit, stage->extent, every_element ? stage->rank : stage->kept));
-    const ew_sym *parts = stage->phases == 1 && !every_element ? ew_wanted_parts(unit, stage) : NULL;
+    const ew_sym *parts =
+        stage->phases == 1 && !every_element ? ew_wanted_parts(unit, stage) : NULL;
     /* Generated C has one thread, so parts gain it nothing. */
     if (!parts || planner->request->unsplit || (planner->request->cpu && !parts->known)) {
         append_when(planner, stage, any, NULL);

@@ -184,7 +184,7 @@ def test_device_functions_work_in_place_or_refuse(driver, built, mode, schedule)
     overlap = library.status("OVERLAP")
     assert library.call("axpy_device", 2, memory, memory, memory + 4, 1000, None) == overlap
     assert library.call("laplace_device", memory, memory, 10, 10, None) == overlap
-    assert library.call("axpy", 2, 2**20, 2**50, 2**51, 2**42) == 2  # CUDA's "out of memory"
+    assert library.call("axpy", 2, 2**20, 2**50, 2**51, 2**38) == 2  # CUDA's "out of memory"
     assert library.call("axpy_device", 2, memory, memory, memory, 1000, None) == 0
     driver.call("cuMemcpyDtoH_v2", x.ctypes.data, memory, x.nbytes)
     driver.call("cuMemFree_v2", memory)

@@ -1,0 +1,98 @@
+"""The tuned GPU schedules on arrays large enough to reach them, against NumPy bit for bit.
+
+EWISE_LAYOUTS sets how many random layouts of each family are tried.
+"""
+
+import os
+import random
+
+import ewise
+import numpy as np
+import pytest
+
+SEEDS = range(int(os.environ.get("EWISE_LAYOUTS", "6")))
+DTYPES = {"u8": "u1", "i16": "i2", "f32": "f4", "f64": "f8", "i64": "i8", "c64": "c8"}
+NAMES = vars(np) | {name: np.dtype(code).type for name, code in DTYPES.items()}
+
+
+def numbers(dtype, *shape):
+    """Small integers, whose sums are exact in any order."""
+    return np.random.default_rng(shape).integers(0, 256, shape).astype(DTYPES[dtype])
+
+
+def long_row(draw, dtype, batches):
+    return batches * 16 // np.dtype(DTYPES[dtype]).itemsize + draw.choice([0, 1, 2, 7, 16, 45])
+
+
+def window(shape, steps, starts):
+    return ", ".join(
+        f"{start}:{start + n * step}:{step}" if step > 0 else f"{start + n}:{start}:-1"
+        for n, step, start in zip(shape, steps, starts, strict=True)
+    )
+
+
+def stencil(draw):
+    dtype = draw.choice(list(DTYPES))
+    shape = [draw.choice([2, 3, 9]), draw.choice([2, 5, 11]), long_row(draw, dtype, 40)]
+    shape = shape[-draw.choice([1, 2, 2, 3]) :]
+    steps = [1] * (len(shape) - 1) + [draw.choice([1, 1, 1, 2, -1])]
+    steps[0] = draw.choice([steps[0], steps[0], -1])
+    reach = draw.choice([2, 3, 5])
+    taps = [[draw.randrange(reach) for _ in shape] for _ in range(draw.randint(2, 6))]
+    whole = [n * abs(step) + reach - (step > 0) for n, step in zip(shape, steps, strict=True)]
+    total = " + ".join(f"{k + 1} * a[{window(shape, steps, tap)}]" for k, tap in enumerate(taps))
+    return total, {"a": numbers(dtype, *whole)}
+
+
+def misaligned_update(draw):
+    ours, theirs = draw.choice(["u8", "i16", "f32", "f64"]), draw.choice(["u8", "i16", "f32"])
+    shape = [draw.choice([3, 6]), long_row(draw, ours, 260)][-draw.choice([1, 2]) :]
+    views = [window(shape, [1] * len(shape), [draw.randrange(4) for _ in shape]) for _ in "ab"]
+    whole = [n + 3 for n in shape]
+    inputs = {"a": numbers(ours, *whole), "b": numbers(theirs, *whole)}
+    return f"a[{views[0]}] += {ours}(b[{views[1]}])", inputs
+
+
+def channels(draw):
+    source, target = draw.choice(["u8", "i16", "f32"]), draw.choice(["u8", "i16", "f32"])
+    count, shift = draw.choice([2, 3, 4]), draw.choice([0, 0, 1])
+    inputs = {"a": numbers(source, long_row(draw, "u8", 1100))}
+    if source == "u8" and draw.random() < 0.5:
+        return f"lut[a[{shift}:]]", inputs | {"lut": numbers(target, 256, count)}
+    parts = ", ".join(f"{target}(a[{shift}:] // {k + 1})" for k in range(count))
+    return f"stack([{parts}], axis=-1)", inputs
+
+
+def transposed(draw):
+    ours, theirs = draw.choice(["u8", "u8", "i16", "f32"]), draw.choice(["u8", "i16", "f64"])
+    rows, columns = (draw.choice([5, 20, 104, 130, 136, 201]) for _ in range(2))
+    inputs = {"a": numbers(theirs, 2, rows, columns), "b": numbers(ours, 2, columns, rows)}
+    return "a + transpose(b, (0, 2, 1))", inputs
+
+
+def row_reduction(draw):
+    dtype, length = draw.choice(["u8", "i16", "f32"]), draw.choice([10, 50, 52, 301, 1030, 5003])
+    inputs = {"a": numbers(dtype, 7, length + 1), "b": numbers(dtype, 7, draw.choice([1, length]))}
+    view = draw.choice(["1:", ":-1", ":0:-1"])
+    name, axis = draw.choice(["sum", "max", "argmin"]), draw.choice(["", ", axis=1"])
+    return f"{name}(i64(a[:, {view}]) - i64(b){axis})", inputs
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("make", [stencil, misaligned_update, channels, transposed, row_reduction])
+def test_layouts(device, make, seed):
+    text, inputs = make(random.Random(seed))
+    scope = NAMES | {name: array.copy() for name, array in inputs.items()}
+    exec(text if "+=" in text else f"a = {text}", scope)
+    result = ewise.evaluate(text, inputs, device=device, cache=False)
+    np.testing.assert_array_equal(result, scope["a"], text, strict=True)
+
+
+def test_any_byte_but_zero_is_true(device):
+    x, i = np.array([0, 2, 255, 1] * 5000, "u1").view(bool), np.array([2, 1, 0])
+    results = ewise.evaluate(
+        "return i32(x), sum(x), x == True, ~x, x[i] + 1", x=x, i=i, device=device
+    )
+    expected = x.astype("i4"), x.sum(), np.equal(x, True), ~x, x[i] + 1
+    for result, right in zip(results, expected, strict=True):
+        np.testing.assert_array_equal(result, right, strict=True)
