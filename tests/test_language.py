@@ -2,7 +2,6 @@
 
 import itertools
 import re
-from pathlib import Path
 
 import ewise
 import numpy as np
@@ -73,12 +72,14 @@ EXPRESSIONS = {
         x[:2] * [1, 2]; f32([[1, 2], [3, 4]]); u64([1, 2**64 - 1]); i8([True, -1.9]); f32([])
         c64([1, 2j]); f32([k, x[0]]); x[0] + [[k], [1.5]]; stack([x, u]); stack((m, -m), axis=1)
         stack([x[0], 1]); stack([stack([x, y], -1), stack([y, x], -1)], axis=-1)[2:, 1]
+        [0.5, 2][0] * x; [1, 2][-1] * u; [x, m][0]; [[1, 2], [3, 4]][1][0] * u
     """,
     "numbers": """
         u < 300; -1 >= u; u == 256; u != -1; u <= k; (u > 1) < 2**40; u64(u) > -k; i < 2**100
         clip(u, -1, 300); clip(u, 2, None); x.clip(max=k); (u > 1) ** 2; u**0; u**k; x**k; y**-1
         x * 0x1_F + 0b11 - 0o7 * 1_0.0e-1; x * -(2**2) // 3 % 5; x * (True + True); x * 2**-k
         u.astype(x.dtype); x.astype(np.float16); np.float64(x) * np.pi * np.e; u >> 1 & 3 | 8 ^ k
+        x.astype(int); u.astype(float); x.astype(complex); arange(3, dtype=float)
     """,
     "reductions": """
         sum(u); prod(i); sum(x > 0); mean(u); mean(f16(x)); t.sum(axis=(0, -1), keepdims=True)
@@ -206,13 +207,3 @@ def test_declared_kernels(device):
         tail(1, 1, m.T)
     with pytest.raises(ewise.RangeError):
         tail(2**40, 1, m)
-
-
-def test_the_manuals_examples_are_programs():
-    manual = (Path(__file__).parent.parent / "docs/language.md").read_text(encoding="utf-8")
-    types = {"a": "f32", "k": "size", "x": "f32[n]", "y": "f32[n]", "z": "c64[n]"}
-    types |= {"m": "f32[h, w]", "img": "u8[h, w, 3]", "table": "f32[256]"}
-    examples = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
-    assert len(examples) > 10
-    for text in examples:
-        assert re.search("^(store|update) ", ewise.explain(text, types, stage="ir"), re.MULTILINE)

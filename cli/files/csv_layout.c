@@ -105,9 +105,11 @@ int column_number(const char *name, int width) {
 /* A name such as "2024" could equal a datum, so it counts only if no data stand above. */
 static int count_matches(const Row *row, const NamedArray *wanted, int count, bool below_numbers) {
     int matches = 0;
-    for (const NamedArray *part = wanted; part < wanted + count; part++)
-        if (!column_number(part->name, row->count) && !(below_numbers && is_number(part->name)))
-            matches += find_label(part->name, row->cells, row->count) != NO_LABEL;
+    for (int i = 0; i < count; i++) {
+        const char *name = wanted[i].name;
+        if (!column_number(name, row->count) && !(below_numbers && is_number(name)))
+            matches += find_label(name, row->cells, row->count) != NO_LABEL;
+    }
     return matches;
 }
 

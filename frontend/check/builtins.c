@@ -63,6 +63,14 @@ static const ew_builtin *find(const ew_builtin *table, int count, const char *na
 }
 
 static _Noreturn void fail_function(ew_unit *unit, const ew_syntax *syntax, const ew_expr *call) {
+    static const char *const habits[][2] = {
+        {"array asarray", "a list is an array already, and a cast gives it a dtype: f32([1, 2])"},
+        {"int float", "a cast names its width, as in i32(x) or f64(x)"},
+        {"ln", "the natural logarithm is log"},
+        {"len", "write x.shape[0]"},
+        {"amin amax", "the reductions are min and max"},
+        {"angle", "write atan2(z.imag, z.real)"},
+    };
     ew_guess guess = {.word = call->name};
     EW_EACH (helper, syntax->helpers)
         ew_consider(&guess, (*helper)->name.name);
@@ -73,12 +81,9 @@ static _Noreturn void fail_function(ew_unit *unit, const ew_syntax *syntax, cons
     for (ew_dtype dtype = EW_BOOL; dtype <= EW_C128; dtype++)
         ew_consider(&guess, ew_dtype_name(dtype));
     const char *hint = ew_guess_hint(&guess);
-    if (ew_has_word("array asarray", call->name))
-        hint = "a list is an array already, and a cast gives it a dtype: f32([1, 2])";
-    else if (ew_has_word("int float", call->name))
-        hint = "a cast names its width, as in i32(x) or f64(x)";
-    else if (!strcmp(call->name, "ln"))
-        hint = "the natural logarithm is log";
+    for (int i = 0; i < EW_COUNT(habits); i++)
+        if (ew_has_word(habits[i][0], call->name))
+            hint = habits[i][1];
     ew_fail_hint(unit, EW_ERROR_NAME, call->mark, hint, "unknown function '%s'", call->name);
 }
 

@@ -187,7 +187,9 @@ ew_term ew_check_index(ew_checker *checker, const ew_term *operands) {
     ew_unit *unit = checker->unit;
     ew_term array = operands[0], index = operands[1];
     int64_t place;
-    if (array.kind == EW_TERM_SEQUENCE && array.sequence->is_tuple && index.kind == EW_TERM_WEAK &&
+    /* An item stays weak, as in Python. A list is a table to an index that may change. */
+    if (array.kind == EW_TERM_SEQUENCE && index.kind == EW_TERM_WEAK &&
+        (array.sequence->is_tuple || index.weak->kind == EW_SYM_CONSTANT) &&
         ew_known(unit, pick(checker, index, ew_sym_int(unit, array.sequence->count)), &place))
         return array.sequence->items[place];
     const ew_node *node = ew_as_array(checker, array);

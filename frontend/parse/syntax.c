@@ -108,6 +108,10 @@ ew_expr *ew_triple(ew_parser *parser, ew_expr_kind kind, ew_expr *first, ew_expr
 }
 
 ew_expr *ew_attribute(ew_parser *parser, ew_expr *object, ew_name name, ew_span span) {
+    if (object->kind == EW_EXPR_NAME && !strcmp(object->name, "math") &&
+        !strcmp(name.name, "remainder"))
+        ew_fail_hint(parser->unit, EW_ERROR_NAME, span, "write a - b * round(a / b), or a % b",
+                     "math.remainder is not NumPy's remainder, and ewise lacks it");
     /* An input may be called xp too, and then xp.T is its transpose. */
     ew_expr *expr = object;
     if (object->kind == EW_EXPR_NAME && !object->prefixed && !object->parenthesized &&
@@ -123,8 +127,14 @@ ew_expr *ew_attribute(ew_parser *parser, ew_expr *object, ew_name name, ew_span 
 }
 
 static void expect_dtype(ew_expr *expr) {
-    ew_dtype dtype;
-    if (expr->kind == EW_EXPR_NAME && ew_find_dtype(expr->name, &dtype))
+    static const char *const python_types[][2] = {
+        {"int", "i64"}, {"float", "f64"}, {"complex", "c128"}};
+    if (expr->kind != EW_EXPR_NAME)
+        return;
+    for (int i = 0; i < EW_COUNT(python_types); i++)
+        if (!strcmp(expr->name, python_types[i][0]))
+            expr->name = python_types[i][1];
+    if (ew_find_dtype(expr->name, &(ew_dtype){0}))
         expr->kind = EW_EXPR_DTYPE;
 }
 
