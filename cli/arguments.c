@@ -141,9 +141,7 @@ static int parse_arch(const char *value) {
 }
 
 static Pair split_pair(const char *word) {
-    size_t length = 0;
-    while (is_name_byte(word[length]))
-        length++;
+    size_t length = (size_t)(skip_name(word) - word);
     if (length == 0 || word[length] != '=')
         return (Pair){NULL, word};
     return (Pair){copy_text(word, length), word + length + 1};

@@ -74,6 +74,8 @@ static ew_value load_value(const Arguments *arguments, const ew_program *program
         return value;
     if (access(text, F_OK) == 0 || looks_like_path(text))
         fail("cannot tell the format of %s; the known extensions are %s", text, known_extensions());
+    if (*skip_name(text) == '[' && *text != '[') /* meant as a type, whose error says more */
+        ew_read_type(text, &value);
     fail("in the value of '%s': %s", binding.name, ew_error());
 }
 

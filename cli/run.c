@@ -32,6 +32,8 @@ typedef struct {
 
 static Destination *destination_for(Run *run, const char *path) {
     const Format *format = format_of(path);
+    if (strcmp(path, "-") == 0)
+        fail_usage("standard output needs a format, as in -o -.csv or -o -.npy");
     if (!format)
         fail_usage("cannot tell the format of %s; the known extensions are %s", path,
                    known_extensions());

@@ -35,8 +35,14 @@ bool has_extension(const char *path, const char *extension) {
     return dot && strcasecmp(dot, extension) == 0;
 }
 
-bool is_name_byte(char byte) {
+static bool is_name_byte(char byte) {
     return isalnum((unsigned char)byte) || byte == '_' || (unsigned char)byte >= 0x80;
+}
+
+const char *skip_name(const char *text) {
+    while (is_name_byte(*text))
+        text++;
+    return text;
 }
 
 static const char *next_letter(const char *text) {

@@ -9,8 +9,8 @@ char *copy_text(const char *text, size_t length) __attribute__((returns_nonnull)
 bool starts_with(const char *text, const char *start);
 /* Ignores case. */
 bool has_extension(const char *path, const char *extension);
-/* Whether a name in a program may hold this byte. */
-bool is_name_byte(char byte);
+/* Past the bytes that a name in a program may hold. */
+const char *skip_name(const char *text);
 
 enum { NO_LABEL = -1, SEVERAL_LABELS = -2 };
 /* The index of the label that `name` stands for. Failing an equal one, that is one with the same

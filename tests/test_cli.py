@@ -82,6 +82,8 @@ def test_auto_says_when_it_falls_back_and_gpu_never_does(cli):
         ("run width+1", 1, "width"),
         ("run x x=1 unused=2", 1, "unused"),
         ("run x x=f32[n]", 1, "is a type"),
+        ("explain x x=f33[n]", 1, "unknown dtype 'f33'"),
+        ("run x x=1 -o -", 2, "-o -.csv"),
         ("run x x=[1,", 1, "in the value of 'x'"),
         ("run x x=gone.npy", 1, "cannot read gone.npy: No such file"),
         ("run x x=data/x.npi", 1, "known extensions"),

@@ -1,6 +1,7 @@
 """Programs at each limit are taken, and those past it are refused by name."""
 
 import concurrent.futures
+import ctypes
 import subprocess
 import threading
 
@@ -109,3 +110,18 @@ def test_a_long_name_is_cut_short_in_an_error():
 def test_an_endless_program_is_refused(cli):
     with subprocess.Popen(["yes", "x +"], stdout=subprocess.PIPE) as endless:
         assert "1 MiB" in cli("run", "-", stdin=endless.stdout, status=1).stderr
+
+
+def test_generated_code_refuses_an_overlap_among_many_results(cli, tmp_path):
+    count = 40
+    text = ", ".join(f"x + {n}" for n in range(count))
+    cli("gen", text, "x=u8[n]", "--mode=cpu", "--name=many", "-o", tmp_path)
+    assert (tmp_path / "many.c").read_text().count("ew_overlap(") < 2 * count
+    flags = ["-std=c99", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC"]
+    subprocess.run(["cc", *flags, "many.c", "-o", "many.so"], cwd=tmp_path, check=True)
+    many = ctypes.CDLL(tmp_path / "many.so").many
+    x, results = np.arange(5, dtype="u1"), np.zeros((count, 5), "u1")
+    pointers = [array.ctypes.data_as(ctypes.c_void_p) for array in (x, *results)]
+    assert many(*pointers[:-1], pointers[3], ctypes.c_size_t(5)) != 0 and not results.any()
+    assert many(*pointers, ctypes.c_size_t(5)) == 0
+    np.testing.assert_array_equal(results, x + np.arange(count)[:, None])

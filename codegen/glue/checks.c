@@ -215,8 +215,9 @@ static void check_number(checker *check, const ew_scalar *scalar) {
 static void write_function(ew_routine *routine, const char *statements) {
     ew_glue *glue = routine->glue;
     ew_strings parameters = {0};
+    ew_map mentioned = ew_mentioned(glue->unit, statements);
     EW_EACH (argument, routine->arguments)
-        if (ew_mentions(statements, argument->name)) {
+        if (ew_mentions(&mentioned, argument->name)) {
             EW_PUSH(glue->unit, parameters, ew_declare(glue->unit, argument));
             EW_PUSH(glue->unit, routine->checked, argument->name);
         }

@@ -35,13 +35,14 @@ static void finish(const function *made, const char *suffix, ew_strings paramete
     ew_put(out, "\n");
     ew_put_call(out, ew_format(made->unit, "int %s%s", made->routine->name, suffix), parameters,
                 " {\n");
+    ew_map mentioned = ew_mentioned(made->unit, statements);
     ew_strings unused = {0};
     EW_EACH (parameter, parameters) {
         const char *name = *parameter + strcspn(*parameter, "[");
         while (strchr(EW_WORD_CHARACTERS, name[-1]))
             name--;
         name = ew_format(made->unit, "%.*s", (int)strspn(name, EW_WORD_CHARACTERS), name);
-        if (!ew_mentions(statements, name))
+        if (!ew_mentions(&mentioned, name))
             EW_PUSH(made->unit, unused, ew_format(made->unit, "(void)%s", name));
     }
     out->depth++;
@@ -111,11 +112,30 @@ static const char *clash(function *made, const ew_argument *result, const ew_arg
                      result->name, result_size, other->name, other_size);
 }
 
+/* The test for an overlap among all results, through a table of them. */
+static const char *clash_in_table(function *made) {
+    ew_strings rows = {0};
+    EACH_ARRAY(array, made->routine) {
+        if (array->result >= 0)
+            EW_PUSH(made->unit, rows,
+                    ew_format(made->unit, "{%s, (size_t)%s}", array->name, size_of(made, array)));
+    }
+    const char *table = ew_local_name(made->routine, &made->body->names, "results");
+    ew_write_wrapped(&made->body->text, ew_format(made->unit, "const ew_block %s[] = {%s};", table,
+                                                  ew_join(made->unit, rows, ", ")));
+    return ew_format(made->unit, "ew_any_overlap(%s, %d)", table, rows.count);
+}
+
 static void refuse_overlaps(function *made, bool with_inputs) {
+    enum { MOST_RESULTS_IN_PAIRS = 8 };
+    bool in_pairs = made->routine->plan->graph->results.count <= MOST_RESULTS_IN_PAIRS;
     ew_strings clashes = {0};
+    if (!in_pairs)
+        EW_PUSH(made->unit, clashes, clash_in_table(made));
     EACH_ARRAY(result, made->routine) {
         EACH_ARRAY(other, made->routine) {
-            if (result->result >= 0 && (other->result < 0 ? with_inputs : other > result))
+            if (result->result >= 0 &&
+                (other->result < 0 ? with_inputs : in_pairs && other > result))
                 EW_PUSH(made->unit, clashes, clash(made, result, other));
         }
     }

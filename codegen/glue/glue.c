@@ -179,11 +179,12 @@ static void write_includes(ew_writer *out, ew_mode mode, const char *glue_text,
         {"stdio.h", {"snprintf"}},     {"stdlib.h", {"free"}},
         {"string.h", {"memcpy"}},
     };
+    ew_map mentioned = ew_mentioned(out->unit, glue_text);
     for (int i = 0; i < EW_COUNT(headers); i++) {
         const char *line = ew_format(out->unit, "#include <%s>\n", headers[i].header);
         bool used = false;
         for (int k = 0; k < EW_COUNT(headers[i].signs) && headers[i].signs[k]; k++)
-            used |= ew_mentions(glue_text, headers[i].signs[k]);
+            used |= ew_mentions(&mentioned, headers[i].signs[k]);
         bool built_in = mode == EW_MODE_NVCC && !strcmp(headers[i].header, "stdbool.h");
         if (used && !built_in && !strstr(preludes, line))
             ew_put(out, line);

@@ -84,9 +84,9 @@ static void write_statuses(ew_writer *out, const ew_glue *glue) {
     ew_line(out, "};\n\nconst char *%s_strerror(int status);", glue->stem);
 }
 
-static bool mentions_any(const char *text, ew_dtype first, ew_dtype last) {
+static bool mentions_any(const ew_map *mentioned, ew_dtype first, ew_dtype last) {
     for (ew_dtype dtype = first; dtype <= last; dtype++)
-        if (ew_mentions(text, ew_host_type(dtype)))
+        if (ew_mentions(mentioned, ew_host_type(dtype)))
             return true;
     return false;
 }
@@ -94,6 +94,7 @@ static bool mentions_any(const char *text, ew_dtype first, ew_dtype last) {
 const char *ew_glue_header(const ew_glue *glue) {
     ew_writer out = {.unit = glue->unit};
     const char *declarations = ew_text(&glue->declarations);
+    ew_map mentioned = ew_mentioned(glue->unit, declarations);
     ew_put(&out, EW_GENERATED_MARK
            ". Edit the program, not this file.\n"
            " *\n"
@@ -101,10 +102,10 @@ const char *ew_glue_header(const ew_glue *glue) {
            " * device arrays, and queues the work on a cudaStream_t or CUstream. Arrays are\n"
            " * row-major, and dense unless pitched; a pitch counts elements. */\n");
     ew_line(&out, "#ifndef %sEWISE_H\n#define %sEWISE_H\n", glue->status, glue->status);
-    if (mentions_any(declarations, EW_BOOL, EW_BOOL))
+    if (mentions_any(&mentioned, EW_BOOL, EW_BOOL))
         ew_line(&out, "#include <stdbool.h>");
     ew_line(&out, "#include <stddef.h>");
-    if (mentions_any(declarations, EW_I8, EW_U64))
+    if (mentions_any(&mentioned, EW_I8, EW_U64))
         ew_line(&out, "#include <stdint.h>");
     ew_line(&out, "\n#ifdef __cplusplus\nextern \"C\" {\n#endif");
     ew_put(&out, declarations);

@@ -34,11 +34,19 @@ const char *ew_next_word(const char *text, size_t *length) {
     return NULL;
 }
 
-bool ew_mentions(const char *text, const char *name) {
+static void note_words(ew_unit *unit, ew_map *words, const char *text) {
     for (size_t length = 0; (text = ew_next_word(text, &length)); text += length)
-        if (length == strlen(name) && !strncmp(text, name, length))
-            return true;
-    return false;
+        *ew_map_slot(unit, words, text, length) = unit;
+}
+
+ew_map ew_mentioned(ew_unit *unit, const char *text) {
+    ew_map words = {0};
+    note_words(unit, &words, text);
+    return words;
+}
+
+bool ew_mentions(const ew_map *mentioned, const char *name) {
+    return ew_map_get(mentioned, name, strlen(name));
 }
 
 static size_t room(const ew_writer *writer) {
@@ -46,7 +54,7 @@ static size_t room(const ew_writer *writer) {
 }
 
 bool ew_fits_line(const ew_writer *writer, const char *line) {
-    return strlen(line) <= room(writer);
+    return strnlen(line, room(writer) + 1) <= room(writer);
 }
 
 /* The last space within `width` that follows the loosest operator there, or NULL. */
@@ -160,22 +168,16 @@ static void split_pieces(ew_unit *unit, const char *file, piece_list *pieces) {
     }
 }
 
-static void note_words(ew_unit *unit, ew_map *words, const char *text) {
-    for (size_t length = 0; (text = ew_next_word(text, &length)); text += length)
-        *ew_map_slot(unit, words, text, length) = words;
-}
-
 const char *ew_pieces_for(const ew_glue *glue, ew_strings files, const char *user) {
     ew_unit *unit = glue->unit;
     piece_list pieces = {0};
     EW_EACH (file, files)
         split_pieces(unit, *file, &pieces);
 
-    ew_map words = {0};
-    note_words(unit, &words, user);
+    ew_map words = ew_mentioned(unit, user);
     for (int i = pieces.count - 1; i >= 0; i--) {
         piece *next = &pieces.items[i];
-        next->wanted = !*next->name || ew_map_get(&words, next->name, strlen(next->name));
+        next->wanted = !*next->name || ew_mentions(&words, next->name);
         if (next->wanted)
             note_words(unit, &words, next->text);
     }

@@ -46,6 +46,20 @@ static bool ew_overlap(const void *a, size_t a_bytes, const void *b, size_t b_by
 static bool ew_shifted(const void *a, size_t a_bytes, const void *b, size_t b_bytes) {
     return a != b && ew_overlap(a, a_bytes, b, b_bytes);
 }
+//: ew_any_overlap
+
+typedef struct {
+    const void *start;
+    size_t bytes;
+} ew_block;
+
+static bool ew_any_overlap(const ew_block *blocks, int count) {
+    for (int i = 0; i < count; i++)
+        for (int k = 0; k < i; k++)
+            if (ew_overlap(blocks[i].start, blocks[i].bytes, blocks[k].start, blocks[k].bytes))
+                return true;
+    return false;
+}
 //: ew_overflows
 
 /* Whether a finite number rounds to infinity in a type that does so from `limit` on. */
