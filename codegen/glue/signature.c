@@ -33,10 +33,12 @@ const char *ew_local_name(const ew_routine *routine, ew_map *taken, const char *
     if (name[strspn(name, EW_WORD_CHARACTERS)] || hides(routine, name))
         name = "value";
     wish = name;
-    for (int number = 2; ew_map_get(taken, name, strlen(name)) ||
-                         ew_map_get(&routine->names, name, strlen(name)) || hides(routine, name);
-         number++)
-        name = ew_format(unit, "%s%d", hides(routine, name) ? "value" : wish, number);
+    /* Numbering goes on from the last such wish, under a key that is no identifier. */
+    void **last = ew_map_slot(unit, taken, wish, strlen(wish) + 1);
+    int *uses = *last ? *last : (*last = EW_NEW(unit, int, 1));
+    while (ew_map_get(taken, name, strlen(name)) ||
+           ew_map_get(&routine->names, name, strlen(name)) || hides(routine, name))
+        name = ew_format(unit, "%s%d", hides(routine, name) ? "value" : wish, ++*uses + 1);
     *ew_map_slot(unit, taken, name, strlen(name)) = taken;
     return name;
 }
