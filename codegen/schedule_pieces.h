@@ -47,6 +47,12 @@ static inline void ew_move16(void *to, const void *from) {
     *(uint4 *)to = *(const uint4 *)from;
 }
 
+//: ew_byte
+/* bytes[i] in one instruction, where the compiler would shift and mask. */
+static inline unsigned char ew_byte(const unsigned char *bytes, int i) {
+    return (unsigned char)__byte_perm(((const unsigned *)bytes)[i / 4], 0, 0x4440 + i % 4);
+}
+
 //: ew_load_shifted
 /* Loads up to 144 bytes from any multiple of `alignment`: reads the aligned vectors that hold them,
  * then shifts by two words, one word and some bytes, so that no register is chosen at run time. */

@@ -82,7 +82,8 @@ static __device__ __forceinline__ float heat_step_kernel_element(float alpha, fl
 }
 
 /* Strips: a thread takes 4 neighbouring elements in each of 4 rows, and shifts what is
- * misaligned into place. The last blocks take the ends of the rows, an element a thread. */
+ * misaligned into place. The last blocks take the ends of the rows, an element a thread. Sizes
+ * or addresses that do not suit it go to the next kernel. */
 static __global__ void __launch_bounds__(256)
 heat_step_kernel(float alpha, const float *u, float *next, long long blocks, long long ends,
                  long long rows, long long batches, long long w, long long warps,
@@ -111,8 +112,9 @@ heat_step_kernel(float alpha, const float *u, float *next, long long blocks, lon
     __align__(16) float u_lanes[6][8];
     #pragma unroll
     for (int batch = 0; batch < 6; batch++) {
-        ew_move16(u_lanes[batch], &u[ew_clamp_index_i64(row + batch, rows + 1) * w + source]);
-        ew_move16(u_lanes[batch] + 4, &u[ew_clamp_index_i64(row + batch, rows + 1) * w + source] + 4);
+        const float *u_from = &u[ew_clamp_index_i64(row + batch, rows + 1) * w + source];
+        ew_move16(u_lanes[batch], u_from);
+        ew_move16(u_lanes[batch] + 4, u_from + 4);
     }
     #pragma unroll
     for (int batch = 0; batch < 4; batch++) {
@@ -127,7 +129,8 @@ heat_step_kernel(float alpha, const float *u, float *next, long long blocks, lon
         }
         __shared__ __align__(16) float next_staged[256][4];
         ew_move16(next_staged[threadIdx.x], next_lanes);
-        ew_store_shifted(&next[(row + batch) * w + column + w + 1], next_staged[threadIdx.x], 16, 4, threads);
+        ew_store_shifted(&next[(row + batch) * w + column + w + 1], next_staged[threadIdx.x],
+                         16, 4, threads);
     }
 }
 
@@ -161,7 +164,8 @@ heat_step_kernel2(float alpha, const float *u, float *next, long long blocks, lo
     float u_lanes[6][6];
     #pragma unroll
     for (int batch = 0; batch < 6; batch++) {
-        ew_load_shifted(u_lanes[batch], &u[ew_clamp_index_i64(row + batch, rows + 1) * w + source], 24, 4);
+        ew_load_shifted(u_lanes[batch],
+                        &u[ew_clamp_index_i64(row + batch, rows + 1) * w + source], 24, 4);
     }
     #pragma unroll
     for (int batch = 0; batch < 4; batch++) {
@@ -176,7 +180,8 @@ heat_step_kernel2(float alpha, const float *u, float *next, long long blocks, lo
         }
         __shared__ __align__(16) float next_staged[256][4];
         ew_move16(next_staged[threadIdx.x], next_lanes);
-        ew_store_shifted(&next[(row + batch) * w + column + w + 1], next_staged[threadIdx.x], 16, 4, threads);
+        ew_store_shifted(&next[(row + batch) * w + column + w + 1], next_staged[threadIdx.x],
+                         16, 4, threads);
     }
 }
 

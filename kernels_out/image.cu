@@ -46,6 +46,11 @@ static __device__ inline long long ew_clamp_index_i64(long long index, long long
     return index < last ? index : last;
 }
 
+/* bytes[i] in one instruction, where the compiler would shift and mask. */
+static __device__ inline unsigned char ew_byte(const unsigned char *bytes, int i) {
+    return (unsigned char)__byte_perm(((const unsigned *)bytes)[i / 4], 0, 0x4440 + i % 4);
+}
+
 /* The first `threads` of a warp have put `bytes` each in shared memory, for one run that starts on
  * any multiple of `alignment`. All of the warp stores its whole vectors, then the bytes around. */
 static __device__ inline void ew_store_shifted(void *to, const void *from, int bytes, int alignment,
@@ -110,28 +115,30 @@ static __device__ __forceinline__ unsigned char gray_kernel_element(unsigned cha
 }
 
 /* Vectors: a block takes a tile of 4096 elements, and a thread 16 of them. Blocks past the last
- * whole tile take the rest, an element a thread. */
+ * whole tile take the rest, an element a thread. Sizes or addresses that do not suit it go to
+ * the next kernel. */
 static __global__ void __launch_bounds__(256)
 gray_kernel(const unsigned char *img, unsigned char *out, long long n, long long tiles,
             long long w, long long img_stride0) {
     if ((long long)blockIdx.x >= tiles) {
         const long long i = tiles * 4096 + ((long long)blockIdx.x - tiles) * 256 + threadIdx.x;
         if (i < n) {
-            const long long i0 = i / w;
-            const long long i1 = i % w;
-            out[i] = gray_kernel_element(img[i0 * img_stride0 + i1 * 3],
-                                         img[i0 * img_stride0 + i1 * 3 + 1],
-                                         img[i0 * img_stride0 + i1 * 3 + 2]);
+            const long long k0 = i / w;
+            const long long k1 = i % w;
+            out[i] = gray_kernel_element(img[k0 * img_stride0 + k1 * 3],
+                                         img[k0 * img_stride0 + k1 * 3 + 1],
+                                         img[k0 * img_stride0 + k1 * 3 + 2]);
         }
         return;
     }
     const long long i = (long long)blockIdx.x * 4096 + threadIdx.x * 16;
     __align__(16) unsigned char img_lanes[48];
-    const long long i0_2 = i / w;
-    const long long i1_2 = i % w;
-    ew_move16(img_lanes, &img[i0_2 * img_stride0 + i1_2 * 3]);
-    ew_move16(img_lanes + 16, &img[i0_2 * img_stride0 + i1_2 * 3] + 16);
-    ew_move16(img_lanes + 32, &img[i0_2 * img_stride0 + i1_2 * 3] + 32);
+    const long long i0 = i / w;
+    const long long i1 = i % w;
+    const unsigned char *img_from = &img[i0 * img_stride0 + i1 * 3];
+    ew_move16(img_lanes, img_from);
+    ew_move16(img_lanes + 16, img_from + 16);
+    ew_move16(img_lanes + 32, img_from + 32);
     __align__(16) unsigned char out_lanes[16];
     #pragma unroll
     for (int lane = 0; lane < 16; lane++) {
@@ -149,11 +156,11 @@ gray_kernel2(const unsigned char *img, unsigned char *out, long long n, long lon
     if ((long long)blockIdx.x >= tiles) {
         const long long i = tiles * 4096 + ((long long)blockIdx.x - tiles) * 256 + threadIdx.x;
         if (i < n) {
-            const long long i0 = i / w;
-            const long long i1 = i % w;
-            out[i] = gray_kernel_element(img[i0 * img_stride0 + i1 * 3],
-                                         img[i0 * img_stride0 + i1 * 3 + 1],
-                                         img[i0 * img_stride0 + i1 * 3 + 2]);
+            const long long k0 = i / w;
+            const long long k1 = i % w;
+            out[i] = gray_kernel_element(img[k0 * img_stride0 + k1 * 3],
+                                         img[k0 * img_stride0 + k1 * 3 + 1],
+                                         img[k0 * img_stride0 + k1 * 3 + 2]);
         }
         return;
     }
@@ -163,16 +170,16 @@ gray_kernel2(const unsigned char *img, unsigned char *out, long long n, long lon
     unsigned char img_lanes3[2][8];
     #pragma unroll
     for (int batch = 0; batch < 2; batch++) {
-        long long i0_2 = (i + batch * 2048) / w;
-        long long i1_2 = (i + batch * 2048) % w;
+        long long i0 = (i + batch * 2048) / w;
+        long long i1 = (i + batch * 2048) % w;
         #pragma unroll
         for (int lane = 0; lane < 8; lane++) {
-            img_lanes[batch][lane] = img[i0_2 * img_stride0 + i1_2 * 3];
-            img_lanes2[batch][lane] = img[i0_2 * img_stride0 + i1_2 * 3 + 1];
-            img_lanes3[batch][lane] = img[i0_2 * img_stride0 + i1_2 * 3 + 2];
-            if (++i1_2 == w) {
-                i1_2 = 0;
-                i0_2++;
+            img_lanes[batch][lane] = img[i0 * img_stride0 + i1 * 3];
+            img_lanes2[batch][lane] = img[i0 * img_stride0 + i1 * 3 + 1];
+            img_lanes3[batch][lane] = img[i0 * img_stride0 + i1 * 3 + 2];
+            if (++i1 == w) {
+                i1 = 0;
+                i0++;
             }
         }
     }
@@ -207,7 +214,8 @@ static __device__ __forceinline__ unsigned char blur_kernel_element(unsigned cha
 }
 
 /* Strips: a thread takes 16 neighbouring elements in each of 4 rows, and shifts what is
- * misaligned into place. The last blocks take the ends of the rows, an element a thread. */
+ * misaligned into place. The last blocks take the ends of the rows, an element a thread. Sizes
+ * or addresses that do not suit it go to the next kernel. */
 static __global__ void __launch_bounds__(256)
 blur_kernel(const unsigned char *img, unsigned char *out, long long blocks, long long ends,
             long long rows, long long batches, long long out_stride0, long long w,
@@ -237,8 +245,9 @@ blur_kernel(const unsigned char *img, unsigned char *out, long long blocks, long
     __align__(16) unsigned char img_lanes[6][32];
     #pragma unroll
     for (int batch = 0; batch < 6; batch++) {
-        ew_move16(img_lanes[batch], &img[ew_clamp_index_i64(row + batch, rows + 1) * w + source]);
-        ew_move16(img_lanes[batch] + 16, &img[ew_clamp_index_i64(row + batch, rows + 1) * w + source] + 16);
+        const unsigned char *img_from = &img[ew_clamp_index_i64(row + batch, rows + 1) * w + source];
+        ew_move16(img_lanes[batch], img_from);
+        ew_move16(img_lanes[batch] + 16, img_from + 16);
     }
     #pragma unroll
     for (int batch = 0; batch < 4; batch++) {
@@ -247,19 +256,20 @@ blur_kernel(const unsigned char *img, unsigned char *out, long long blocks, long
         __align__(16) unsigned char out_lanes[16];
         #pragma unroll
         for (int lane = 0; lane < 16; lane++) {
-            out_lanes[lane] = blur_kernel_element(img_lanes[batch][lane],
-                                                  img_lanes[batch][lane + 1],
-                                                  img_lanes[batch][lane + 2],
-                                                  img_lanes[batch + 1][lane],
-                                                  img_lanes[batch + 1][lane + 1],
-                                                  img_lanes[batch + 1][lane + 2],
-                                                  img_lanes[batch + 2][lane],
-                                                  img_lanes[batch + 2][lane + 1],
-                                                  img_lanes[batch + 2][lane + 2]);
+            out_lanes[lane] = blur_kernel_element(ew_byte(img_lanes[batch], lane),
+                                                  ew_byte(img_lanes[batch], lane + 1),
+                                                  ew_byte(img_lanes[batch], lane + 2),
+                                                  ew_byte(img_lanes[batch + 1], lane),
+                                                  ew_byte(img_lanes[batch + 1], lane + 1),
+                                                  ew_byte(img_lanes[batch + 1], lane + 2),
+                                                  ew_byte(img_lanes[batch + 2], lane),
+                                                  ew_byte(img_lanes[batch + 2], lane + 1),
+                                                  ew_byte(img_lanes[batch + 2], lane + 2));
         }
         __shared__ __align__(16) unsigned char out_staged[256][16];
         ew_move16(out_staged[threadIdx.x], out_lanes);
-        ew_store_shifted(&out[(row + batch) * out_stride0 + column], out_staged[threadIdx.x], 16, 1, threads);
+        ew_store_shifted(&out[(row + batch) * out_stride0 + column], out_staged[threadIdx.x],
+                         16, 1, threads);
     }
 }
 
@@ -294,7 +304,8 @@ blur_kernel2(const unsigned char *img, unsigned char *out, long long blocks, lon
     __align__(4) unsigned char img_lanes[6][20];
     #pragma unroll
     for (int batch = 0; batch < 6; batch++) {
-        ew_load_shifted(img_lanes[batch], &img[ew_clamp_index_i64(row + batch, rows + 1) * w + source], 18, 1);
+        ew_load_shifted(img_lanes[batch],
+                        &img[ew_clamp_index_i64(row + batch, rows + 1) * w + source], 18, 1);
     }
     #pragma unroll
     for (int batch = 0; batch < 4; batch++) {
@@ -303,19 +314,20 @@ blur_kernel2(const unsigned char *img, unsigned char *out, long long blocks, lon
         __align__(16) unsigned char out_lanes[16];
         #pragma unroll
         for (int lane = 0; lane < 16; lane++) {
-            out_lanes[lane] = blur_kernel_element(img_lanes[batch][lane],
-                                                  img_lanes[batch][lane + 1],
-                                                  img_lanes[batch][lane + 2],
-                                                  img_lanes[batch + 1][lane],
-                                                  img_lanes[batch + 1][lane + 1],
-                                                  img_lanes[batch + 1][lane + 2],
-                                                  img_lanes[batch + 2][lane],
-                                                  img_lanes[batch + 2][lane + 1],
-                                                  img_lanes[batch + 2][lane + 2]);
+            out_lanes[lane] = blur_kernel_element(ew_byte(img_lanes[batch], lane),
+                                                  ew_byte(img_lanes[batch], lane + 1),
+                                                  ew_byte(img_lanes[batch], lane + 2),
+                                                  ew_byte(img_lanes[batch + 1], lane),
+                                                  ew_byte(img_lanes[batch + 1], lane + 1),
+                                                  ew_byte(img_lanes[batch + 1], lane + 2),
+                                                  ew_byte(img_lanes[batch + 2], lane),
+                                                  ew_byte(img_lanes[batch + 2], lane + 1),
+                                                  ew_byte(img_lanes[batch + 2], lane + 2));
         }
         __shared__ __align__(16) unsigned char out_staged[256][16];
         ew_move16(out_staged[threadIdx.x], out_lanes);
-        ew_store_shifted(&out[(row + batch) * out_stride0 + column], out_staged[threadIdx.x], 16, 1, threads);
+        ew_store_shifted(&out[(row + batch) * out_stride0 + column], out_staged[threadIdx.x],
+                         16, 1, threads);
     }
 }
 

@@ -1,4 +1,4 @@
-"""Each case of tests/golden/*.txt is a program beside the text that the front end makes of it.
+"""Each case of tests/golden/*.txt is a program beside the text that ewise makes of it.
 
 A case is `== STAGE|run NAME=TYPE|NUMBER...`, the program, `--`, and the output or the error.
 EWISE_UPDATE_GOLDEN=1 rewrites the expected text; read the difference before keeping it.
@@ -27,7 +27,7 @@ def outcome(heading, program):
         return f"{type(error).__name__}: {error}"
 
 
-@pytest.mark.parametrize("name", ["syntax", "graphs", "errors"])
+@pytest.mark.parametrize("name", ["syntax", "graphs", "errors", "cuda"])
 def test_golden(name):
     path = Path(__file__).parent / "golden" / f"{name}.txt"
     expected = path.read_text(encoding="utf-8")

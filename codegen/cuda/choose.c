@@ -102,6 +102,10 @@ void ew_emit_cuda(ew_listing *listing, const char *name, const ew_stage *stage, 
             ew_emitter *emitter = ew_begin_kernel(listing, name, stage);
             schedule(emitter, trust, in_registers);
             emitter->kernel.when = ew_and(unit, left, guard);
+            if (!guard->known)
+                emitter->kernel.reason = ew_format(
+                    unit, "%s Sizes or addresses that do not suit it go to the next kernel.",
+                    emitter->kernel.reason);
             EW_PUSH(unit, *out, ew_end_kernel(emitter));
             EW_PUSH(unit, tried, guard);
             left = ew_and(unit, left, ew_not(unit, guard));

@@ -25,8 +25,9 @@ static uint32_t windows_split_axes(const ew_lanes *lanes, ew_windows windows) {
     return axes;
 }
 
-/* Declares a variable for the index along each of the `named` axes. */
-static location locate(const ew_lanes *lanes, ew_spot at, uint32_t named, bool constant) {
+/* Declares a variable `PREFIXaxis` for the index along each of the `named` axes. */
+static location locate(const ew_lanes *lanes, ew_spot at, uint32_t named, const char *prefix,
+                       bool constant) {
     ew_emitter *emitter = lanes->emitter;
     location place = {0};
     for (int axis = 0; at.outer && axis < emitter->stage->rank; axis++)
@@ -37,7 +38,7 @@ static location locate(const ew_lanes *lanes, ew_spot at, uint32_t named, bool c
     for (int axis = lanes->first; axis < lanes->last; axis++) {
         if (!(named >> axis & 1))
             continue;
-        const char *name = ew_fresh_name(emitter, ew_format(emitter->unit, "i%d", axis));
+        const char *name = ew_fresh_name(emitter, ew_format(emitter->unit, "%s%d", prefix, axis));
         ew_line(&emitter->body, "%s%s %s = %s;", constant ? "const " : "", emitter->index_type,
                 name, place.split.along[axis]);
         place.split.along[axis] = name;
@@ -57,7 +58,7 @@ const char **ew_write_elements(const ew_lanes *lanes, const ew_access *const *ac
     uint32_t axes = 0;
     for (int i = 0; i < count; i++)
         axes |= split_axes(lanes, accesses[i]);
-    location place = locate(lanes, at, axes, true);
+    location place = locate(lanes, at, axes, "k", true);
     for (int i = 0; i < count; i++)
         elements[i] = element_at(lanes, accesses[i], &place);
     return elements;
@@ -85,20 +86,33 @@ static const char *registers(const ew_lanes *lanes, const ew_window *window, int
                : window->name;
 }
 
-/* A member's element for the current lane. */
-static const char *slot(const ew_lanes *lanes, const ew_window *window, const ew_member *member) {
+/* A member's place in its row of the window, for the current lane. */
+static const char *subscript(const ew_lanes *lanes, const ew_window *window,
+                             const ew_member *member) {
     ew_unit *unit = lanes->emitter->unit;
-    const char *name = registers(lanes, window, member->rise);
     int step = abs(window->step);
-    if (window->kind == EW_WINDOW_ONCE)
-        return name;
-    if (lanes->width == 1)
-        return ew_format(unit, "%s[%d]", name, member->shift);
     const char *lane = step > 1 ? ew_format(unit, "%d * lane", step) : "lane";
+    if (lanes->width == 1)
+        return ew_format(unit, "%d", member->shift);
     if (window->step < 0)
-        return ew_format(unit, "%s[%d - %s]", name, member->shift + step * (lanes->width - 1),
-                         lane);
-    return ew_format(unit, "%s[%s]", name, plus(unit, lane, member->shift));
+        return ew_format(unit, "%d - %s", member->shift + step * (lanes->width - 1), lane);
+    return plus(unit, lane, member->shift);
+}
+
+static const char *slot(const ew_lanes *lanes, const ew_window *window, const ew_member *member) {
+    const char *name = registers(lanes, window, member->rise);
+    return window->kind == EW_WINDOW_ONCE
+               ? name
+               : ew_format(lanes->emitter->unit, "%s[%s]", name, subscript(lanes, window, member));
+}
+
+static const char *value_of(const ew_lanes *lanes, const ew_window *window,
+                            const ew_member *member) {
+    if (window->dtype != EW_U8 || window->height == 1 || window->vector < 4)
+        return slot(lanes, window, member);
+    return ew_format(lanes->emitter->unit, "%s(%s, %s)",
+                     ew_need(lanes->emitter->listing->prelude, "byte", EW_U8),
+                     registers(lanes, window, member->rise), subscript(lanes, window, member));
 }
 
 static void declare(ew_lanes *lanes, ew_window *window) {
@@ -145,7 +159,7 @@ void ew_provide_lanes(ew_lanes *lanes) {
     EW_EACH (window, lanes->loads)
         EW_EACH (member, (*window)->members)
             if ((*window)->declared)
-                lanes->emitter->provided[member->item] = slot(lanes, *window, member);
+                lanes->emitter->provided[member->item] = value_of(lanes, *window, member);
 }
 
 /* ---- Whole windows ---- */
@@ -157,26 +171,41 @@ static const char *address_of(const ew_lanes *lanes, const ew_window *window,
                 window->step < 0 ? window->step * (lanes->width - 1) : 0);
 }
 
+static void write_move(ew_lanes *lanes, const char *piece, const char *to, const char *from,
+                       const char *more) {
+    const char *arguments[] = {to, from, more};
+    ew_put_call(&lanes->emitter->body, ew_need(lanes->emitter->listing->prelude, piece, EW_U8),
+                (ew_strings){arguments, more ? 3 : 2, 0}, ";\n");
+}
+
 static void move_aligned(ew_lanes *lanes, const ew_window *window, const char *to,
                          const char *from) {
     ew_unit *unit = lanes->emitter->unit;
-    const char *move =
-        ew_need(lanes->emitter->listing->prelude, ew_format(unit, "move%d", window->vector), EW_U8);
+    const char *piece = ew_format(unit, "move%d", window->vector);
     for (int at = 0; at < window->length; at += window->vector / (int)ew_dtype_size(window->dtype))
-        ew_line(&lanes->emitter->body, "%s(%s, %s);", move, plus(unit, to, at),
-                plus(unit, from, at));
+        write_move(lanes, piece, plus(unit, to, at), plus(unit, from, at), NULL);
 }
 
-/* Calls the piece that moves a window to or from any address. */
-static void move_shifted(ew_lanes *lanes, const ew_window *window, const char *to,
-                         const char *from) {
+/* The bytes and the alignment, for a piece that moves a window to or from any address. */
+static const char *shifted_shape(ew_unit *unit, const ew_window *window) {
+    return ew_format(unit, "%zu, %zu", (size_t)window->length * ew_dtype_size(window->dtype),
+                     ew_dtype_size(ew_part_dtype(window->dtype)));
+}
+
+static void load_whole(ew_lanes *lanes, const ew_window *window, const char *from) {
     ew_emitter *emitter = lanes->emitter;
-    const char *piece = window->stored ? "store_shifted" : "load_shifted";
-    ew_line(&emitter->body, "%s(%s, %s, %zu, %zu%s);",
-            ew_need(emitter->listing->prelude, piece, EW_U8), to, from,
-            (size_t)window->length * ew_dtype_size(window->dtype),
-            ew_dtype_size(ew_part_dtype(window->dtype)),
-            window->stored ? ew_format(emitter->unit, ", %s", lanes->neighbours) : "");
+    const char *to = registers(lanes, window, 0);
+    if (window->kind == EW_WINDOW_SHIFTED) {
+        write_move(lanes, "load_shifted", to, from, shifted_shape(emitter->unit, window));
+        return;
+    }
+    if (window->length * (int)ew_dtype_size(window->dtype) > window->vector) {
+        const char *name = ew_fresh_name(
+            emitter, ew_format(emitter->unit, "%s_from", window->corner->buffer->name));
+        ew_line(&emitter->body, "const %s *%s = %s;", ew_type(emitter, window->dtype), name, from);
+        from = name;
+    }
+    move_aligned(lanes, window, to, from);
 }
 
 static void store_staged(ew_lanes *lanes, const ew_window *window, const char *to) {
@@ -191,11 +220,11 @@ static void store_staged(ew_lanes *lanes, const ew_window *window, const char *t
     emitter->kernel.shared_bytes += ew_block_threads(emitter) * bytes;
     move_aligned(lanes, window, own, window->name);
     if (window->kind == EW_WINDOW_ALIGNED && window->vector == EW_VECTOR_BYTES)
-        ew_line(&emitter->body, "%s(%s, %s, %d, %s);",
-                ew_need(emitter->listing->prelude, "store_together", EW_U8), to, own, bytes,
-                lanes->neighbours);
+        write_move(lanes, "store_together", to, own,
+                   ew_format(unit, "%d, %s", bytes, lanes->neighbours));
     else
-        move_shifted(lanes, window, to, own);
+        write_move(lanes, "store_shifted", to, own,
+                   ew_format(unit, "%s, %s", shifted_shape(unit, window), lanes->neighbours));
 }
 
 /* ---- Loads ---- */
@@ -225,7 +254,7 @@ void ew_load_windows(ew_lanes *lanes, ew_windows windows, ew_spot at) {
     /* Lanes that cross rows count their indexes up, so that a batch divides only once. */
     bool counts = lanes->crossing && axes;
     axes |= counts ? -axes : 0;
-    location place = locate(lanes, at, axes, !counts), lane = lane_of(lanes, place);
+    location place = locate(lanes, at, axes, "i", !counts), lane = lane_of(lanes, place);
     ew_windows singly = {0};
     EW_EACH (each, windows) {
         ew_window *window = *each;
@@ -234,8 +263,7 @@ void ew_load_windows(ew_lanes *lanes, ew_windows windows, ew_spot at) {
         else if (window->kind == EW_WINDOW_ONCE)
             load_member(lanes, window, window->members.items, &place);
         else
-            (window->kind == EW_WINDOW_ALIGNED ? move_aligned : move_shifted)(
-                lanes, window, registers(lanes, window, 0), address_of(lanes, window, &place));
+            load_whole(lanes, window, address_of(lanes, window, &place));
     }
     if (!singly.count)
         return;
@@ -249,7 +277,7 @@ void ew_load_windows(ew_lanes *lanes, ew_windows windows, ew_spot at) {
 
 void ew_load_singly(ew_lanes *lanes, ew_windows windows, ew_spot at) {
     ew_open_unrolled(lanes->emitter, "lane", lanes->width);
-    location place = locate(lanes, at, windows_split_axes(lanes, windows), true);
+    location place = locate(lanes, at, windows_split_axes(lanes, windows), "k", true);
     EW_EACH (window, windows)
         EW_EACH (member, (*window)->members)
             load_member(lanes, *window, member, &place);
@@ -261,7 +289,7 @@ void ew_load_singly(ew_lanes *lanes, ew_windows windows, ew_spot at) {
 void ew_store_lanes(ew_lanes *lanes, const ew_function *function, ew_spot at) {
     ew_emitter *emitter = lanes->emitter;
     const char **targets = EW_NEW(emitter->unit, const char *, emitter->stage->stores.count);
-    location place = locate(lanes, at, 0, true), lane = lane_of(lanes, place);
+    location place = locate(lanes, at, 0, NULL, true), lane = lane_of(lanes, place);
     EW_EACH (each, lanes->stores) {
         ew_window *window = *each;
         window->stored = true;

@@ -1,149 +1,11 @@
-/* Reductions. A team of threads shares each row: it makes one pass for each phase, pooling its
- * totals after each, and then stores. Which thread adds which element depends on the extents alone,
- * never on addresses, so a sum has the same bits wherever its array lies. */
-#include "codegen/cuda/lanes.h"
-#include "codegen/cuda/team.h"
-
-enum {
-    MAX_TEAM = 1024,
-    BYTES_IN_FLIGHT = 64,
-    MAX_HELD_BYTES = 128, /* a team of 1,024 has 64 registers a thread */
-    MAX_TOTAL_BYTES = 32,
-    MAX_UNROLLED = 1024,
-    MIN_RAGGED_BATCHES = 64, /* in a row, for one partial batch to be a small share */
-    MIN_TEAM_ELEMENTS = 12,  /* that a team loads at once */
-    MANY_ROWS = 16384        /* enough to fill the device with a warp for each */
-};
-
-typedef struct {
-    ew_emitter *emitter;
-    ew_team team;
-    ew_lanes lanes;
-    bool simple;
-    bool in_registers; /* the team's batches cover the row, so each is loaded once for all passes */
-    bool ragged;       /* the last batch may be partial */
-    int along;         /* elements of the reduced axes in one batch */
-    const char *length, *start, *active;
-    const char *kept_at;                /* the thread's first result */
-    const char *index[2 * EW_MAX_RANK]; /* along the kept axes */
-} reducer;
-
-static bool stores_every_element(const ew_stage *stage) {
-    return stage->stores.items[0].every_element;
-}
-
-static bool revisits(const ew_stage *stage) {
-    return stage->phases > 1 || stores_every_element(stage);
-}
-
-/* ---- Choices ---- */
-
-static void choose_width(reducer *work) {
-    ew_emitter *emitter = work->emitter;
-    const ew_stage *stage = emitter->stage;
-    ew_lanes *lanes = &work->lanes;
-    size_t totals = 0;
-    EW_EACH (scalar, stage->scalars)
-        if ((*scalar)->kind == EW_SCALAR_REDUCE)
-            totals += ew_dtype_size((*scalar)->dtype) + ((*scalar)->operands[1] ? 8 : 0);
-    lanes->width = ew_natural_width(emitter, lanes->last - 1);
-    while (lanes->width > 1 &&
-           (lanes->width * stage->scalars.count > MAX_UNROLLED / 4 ||
-            (work->team.columns && (size_t)lanes->width * totals > MAX_TOTAL_BYTES)))
-        lanes->width /= 2;
-    if (lanes->width > 1 && !work->team.columns && !stores_every_element(stage))
-        work->ragged =
-            stage->rank == 1 || (!ew_whole_rows(lanes) &&
-                                 !ew_within(emitter->unit, ew_reduced_count(emitter->unit, stage),
-                                            0, (int64_t)MIN_RAGGED_BATCHES * lanes->width));
-    while (!work->ragged && !ew_whole_rows(lanes))
-        lanes->width /= 2;
-    lanes->margins = lanes->crossing = work->ragged;
-    lanes->whole_rows = !work->ragged;
-}
-
-static void choose_depth(reducer *work) {
-    const ew_stage *stage = work->emitter->stage;
-    ew_lanes *lanes = &work->lanes;
-    int bytes = 0;
-    EW_EACH (load, stage->scalars)
-        if ((*load)->kind == EW_SCALAR_LOAD && __builtin_popcount((*load)->axes) == stage->rank)
-            bytes += lanes->width * (int)ew_dtype_size((*load)->dtype);
-    int wanted = work->in_registers ? MAX_HELD_BYTES : BYTES_IN_FLIGHT;
-    int most = lanes->width > 2 ? 4 : 16 / lanes->width;
-    const ew_sym *length = ew_reduced_count(work->emitter->unit, stage);
-    /* In a short row, a deep thread would have too few neighbours to fill a sector with. */
-    while (lanes->depth < most && 2 * lanes->depth * bytes <= wanted &&
-           2 * lanes->depth * lanes->width * ew_body_cost(stage) <= MAX_UNROLLED &&
-           (work->team.columns || lanes->depth == 1 ||
-            !ew_within(work->emitter->unit, length, 0, 2L * lanes->depth * MIN_TEAM_ELEMENTS - 1)))
-        lanes->depth *= 2;
-}
-
-/* The least power of two that is at least `wanted`, up to `most`. */
-static const ew_sym *power_of_two(ew_unit *unit, const ew_sym *wanted, int most) {
-    const ew_sym *power = ew_sym_int(unit, most);
-    for (int lower = most / 2; lower; lower /= 2)
-        power = ew_where(unit, ew_le(unit, wanted, ew_sym_int(unit, lower)),
-                         ew_sym_int(unit, lower), power);
-    return power;
-}
-
-static int block_threads(const reducer *work) {
-    int threads = work->simple ? 1 : EW_WARP;
-    while (2 * threads <= ew_block_threads(work->emitter))
-        threads *= 2;
-    return threads;
-}
-
-static int largest_team(const reducer *work) {
-    return revisits(work->emitter->stage) && !work->emitter->listing->block ? MAX_TEAM
-                                                                            : block_threads(work);
-}
-
-static void choose_geometry(reducer *work) {
-    ew_emitter *emitter = work->emitter;
-    ew_unit *unit = emitter->unit;
-    const ew_stage *stage = emitter->stage;
-    ew_kernel *kernel = &emitter->kernel;
-    const ew_sym *one = ew_sym_int(unit, 1), *warp = ew_sym_int(unit, EW_WARP);
-    const ew_sym *threads = ew_sym_int(unit, block_threads(work));
-    kernel->grid[1] = stage->parts ? stage->parts : one;
-    const ew_sym *groups =
-        ew_div(unit, ew_kept_count(unit, stage), ew_sym_int(unit, work->team.results));
-    const ew_sym *shares = ew_ceil_div(
-        unit, ew_reduced_count(unit, stage),
-        ew_mul(unit, kernel->grid[1], ew_sym_int(unit, (int64_t)work->along * work->lanes.depth)));
-    emitter->max_threads = block_threads(work);
-    if (work->simple) {
-        kernel->block[0] = threads;
-    } else if (work->team.columns) {
-        const ew_sym *worthwhile = ew_div(unit, shares, ew_sym_int(unit, 4));
-        kernel->block[1] = ew_min(unit, ew_div(unit, threads, power_of_two(unit, groups, EW_WARP)),
-                                  power_of_two(unit, worthwhile, block_threads(work)));
-        kernel->block[0] = ew_div(unit, threads, kernel->block[1]);
-    } else {
-        const ew_sym *most = ew_sym_int(unit, largest_team(work));
-        if (!revisits(stage))
-            most = ew_where(unit, ew_lt(unit, groups, ew_sym_int(unit, MANY_ROWS)), most, warp);
-        const ew_sym *warps =
-            ew_min(unit, ew_mul(unit, ew_ceil_div(unit, shares, warp), warp), most);
-        kernel->block[0] =
-            ew_where(unit, ew_le(unit, shares, warp), power_of_two(unit, shares, EW_WARP), warps);
-        kernel->block[1] = ew_max(unit, ew_div(unit, threads, kernel->block[0]), one);
-        if (!ew_within(unit, kernel->block[0], 0, emitter->max_threads))
-            emitter->max_threads = largest_team(work);
-    }
-    kernel->grid[0] = ew_ceil_div(unit, groups, kernel->block[!work->team.columns]);
-}
-
-/* ---- Passes ---- */
+/* Writes a reduction's passes over each row, and its stores. */
+#include "codegen/cuda/reducer.h"
 
 static const char *times(ew_unit *unit, const char *text, int factor) {
     return factor == 1 ? text : ew_format(unit, "%s * %d", text, factor);
 }
 
-static void write_roles(reducer *work) {
+static void write_roles(ew_reducer *work) {
     ew_emitter *emitter = work->emitter;
     ew_unit *unit = emitter->unit;
     const ew_stage *stage = emitter->stage;
@@ -175,7 +37,7 @@ static void write_roles(reducer *work) {
 }
 
 /* Where the current batch starts among the reduced elements. */
-static const char *batch_start(const reducer *work) {
+static const char *batch_start(const ew_reducer *work) {
     ew_unit *unit = work->emitter->unit;
     if (work->lanes.depth == 1)
         return work->start;
@@ -184,7 +46,7 @@ static const char *batch_start(const reducer *work) {
 }
 
 /* Where lanes stand when the reduced position is `at`. Fills in every index. */
-static ew_spot locate(const reducer *work, const char *at, const char **index) {
+static ew_spot locate(const ew_reducer *work, const char *at, const char **index) {
     const ew_stage *stage = work->emitter->stage;
     for (int axis = 0; axis < stage->kept; axis++)
         index[axis] = work->index[axis];
@@ -192,7 +54,7 @@ static ew_spot locate(const reducer *work, const char *at, const char **index) {
     return (ew_spot){work->team.columns ? work->kept_at : at, index};
 }
 
-static void write_loads(reducer *work, ew_scalars leaves) {
+static void write_loads(ew_reducer *work, ew_scalars leaves) {
     ew_emitter *emitter = work->emitter;
     ew_lanes *lanes = &work->lanes;
     const char *index[2 * EW_MAX_RANK], *start = batch_start(work);
@@ -224,7 +86,7 @@ static void write_loads(reducer *work, ew_scalars leaves) {
 }
 
 /* Parts take turns through the row, a team's worth of batches each. */
-static void open_pass(reducer *work) {
+static void open_pass(ew_reducer *work) {
     ew_emitter *emitter = work->emitter;
     ew_unit *unit = emitter->unit;
     if (work->in_registers)
@@ -241,13 +103,13 @@ static void open_pass(reducer *work) {
         (*window)->declared = false;
 }
 
-static void close_pass(reducer *work) {
+static void close_pass(ew_reducer *work) {
     if (!work->in_registers)
         ew_close(&work->emitter->body);
 }
 
 /* Declares a variable for each of the thread's results, and returns the current one's text. */
-static const char *declare_total(reducer *work, ew_dtype dtype, const char *wish,
+static const char *declare_total(ew_reducer *work, ew_dtype dtype, const char *wish,
                                  const char *value) {
     ew_emitter *emitter = work->emitter;
     const char *name = ew_fresh_name(emitter, wish), *type = ew_type(emitter, dtype);
@@ -262,7 +124,7 @@ static const char *declare_total(reducer *work, ew_dtype dtype, const char *wish
     return ew_format(emitter->unit, "%s[lane]", name);
 }
 
-static void write_compensated(reducer *work, const ew_scalar *sum, const char *total,
+static void write_compensated(ew_reducer *work, const ew_scalar *sum, const char *total,
                               const char *lost, const char *added) {
     ew_emitter *emitter = work->emitter;
     ew_open_unrolled(emitter, "lane", work->team.results);
@@ -271,7 +133,8 @@ static void write_compensated(reducer *work, const ew_scalar *sum, const char *t
     ew_close_unrolled(emitter, work->team.results);
 }
 
-static void write_folds(reducer *work, ew_scalars reductions, const ew_total *totals, int phase) {
+static void write_folds(ew_reducer *work, ew_scalars reductions, const ew_total *totals,
+                        int phase) {
     ew_emitter *emitter = work->emitter;
     ew_unit *unit = emitter->unit;
     ew_scalars folded = ew_folded_values(emitter, reductions);
@@ -297,7 +160,7 @@ static void write_folds(reducer *work, ew_scalars reductions, const ew_total *to
     ew_close_unrolled(emitter, work->lanes.depth);
 }
 
-static void write_phase(reducer *work, int phase) {
+static void write_phase(ew_reducer *work, int phase) {
     ew_emitter *emitter = work->emitter;
     ew_unit *unit = emitter->unit;
     ew_scalars reductions = ew_reductions(emitter, phase);
@@ -335,7 +198,7 @@ static void write_phase(reducer *work, int phase) {
     }
 }
 
-static void write_element_stores(reducer *work) {
+static void write_element_stores(ew_reducer *work) {
     ew_emitter *emitter = work->emitter;
     ew_scalars stored = ew_stored_values(emitter);
     const char *index[2 * EW_MAX_RANK];
@@ -355,7 +218,7 @@ static void write_element_stores(reducer *work) {
     close_pass(work);
 }
 
-static void write_result_stores(reducer *work) {
+static void write_result_stores(ew_reducer *work) {
     ew_emitter *emitter = work->emitter;
     ew_open(&emitter->body, "if (%s == 0%s%s)", work->team.member, work->active ? " && " : "",
             work->active ? work->active : "");
@@ -369,7 +232,7 @@ static void write_result_stores(reducer *work) {
     ew_close(&emitter->body);
 }
 
-static void describe(const reducer *work) {
+static void describe(const ew_reducer *work) {
     ew_kernel *kernel = &work->emitter->kernel;
     kernel->schedule = work->simple ? "Simple" : work->team.columns ? "Columns" : "Rows";
     kernel->reason = ew_format(
@@ -386,46 +249,17 @@ static void describe(const reducer *work) {
 }
 
 const ew_sym *ew_schedule_reduction(ew_emitter *emitter, ew_trust trust, bool in_registers) {
-    ew_unit *unit = emitter->unit;
     const ew_stage *stage = emitter->stage;
-    bool simple = emitter->listing->schedule == EW_SIMPLE;
-    bool columns = !simple && ew_reduces_columns(unit, stage);
-    reducer work = {emitter,
-                    {emitter, columns, .shuffles = !simple && !columns},
-                    ew_new_lanes(emitter, columns ? 0 : stage->kept,
-                                 columns ? stage->kept : stage->rank, 1, trust),
-                    .simple = simple,
-                    .in_registers = in_registers};
-    if (in_registers && (simple || columns || !revisits(stage)))
+    ew_reducer work;
+    if (!ew_shape_reducer(&work, emitter, trust, in_registers))
         return NULL;
-    if (!simple) {
-        choose_width(&work);
-        choose_depth(&work);
-    }
-    work.along = columns ? 1 : work.lanes.width;
-    work.team.results = columns ? work.lanes.width : 1;
-    if (in_registers) {
-        const ew_sym *length = ew_reduced_count(unit, stage);
-        const ew_sym *room =
-            ew_sym_int(unit, (int64_t)largest_team(&work) * work.along * work.lanes.depth);
-        const ew_sym *fits =
-            ew_and(unit, ew_lt(unit, ew_sym_int(unit, 0), length), ew_le(unit, length, room));
-        if (!ew_lanes_accept(&work.lanes, fits, EW_TRUST_ADDRESSES))
-            return NULL;
-    }
-    if (!simple) {
-        ew_window_loads(&work.lanes, (ew_scalars){stage->scalars.items, stage->scalars.count, 0});
-        if (stores_every_element(stage))
-            ew_window_stores(&work.lanes);
-    }
-    choose_geometry(&work);
     write_roles(&work);
     if (in_registers)
         ew_line(&emitter->body, "const %s %s = %s;", emitter->index_type, work.start,
-                times(unit, work.team.member, work.along));
+                times(emitter->unit, work.team.member, work.along));
     for (int phase = 1; phase <= stage->phases; phase++)
         write_phase(&work, phase);
-    (stores_every_element(stage) ? write_element_stores : write_result_stores)(&work);
+    (ew_stores_every_element(stage) ? write_element_stores : write_result_stores)(&work);
     describe(&work);
     return work.lanes.guard;
 }

@@ -100,8 +100,12 @@ static const char *write_place(striping *work) {
     ew_put_comment(body, "Threads past the row's last batch repeat it, and only help to store.");
     ew_line(body, "const int %s = %s - first < 32 ? (int)(%s - first) : 32;", lanes->neighbours,
             batches, batches);
-    ew_line(body, "const %s %s = %s;", type, source,
-            column_of(work, ew_clamp_index(emitter, "i", batches, 1)));
+    uint32_t axes = 0;
+    EW_EACH (load, work->kernel->loads)
+        axes |= (*load)->axes;
+    if (axes >> work->along & 1)
+        ew_line(body, "const %s %s = %s;", type, source,
+                column_of(work, ew_clamp_index(emitter, "i", batches, 1)));
     return source;
 }
 

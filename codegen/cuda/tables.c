@@ -2,7 +2,7 @@
  * memory, with the same code and so the same bits, and each element costs one look-up. */
 #include "codegen/cuda/schedules.h"
 
-enum { KEYS = 256, MIN_COST = 24, MAX_TABLES = 7 };
+enum { KEYS = 256, MIN_COST = 20, MAX_TABLES = 7 };
 
 typedef struct {
     const ew_scalar *key; /* the one varying load that it depends on */

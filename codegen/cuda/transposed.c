@@ -58,27 +58,27 @@ static bool plan_tiling(tiling *tile, ew_scalars leaves) {
     return true;
 }
 
-/* Whether both sweeps can move this many elements at once. */
-static bool try_width(tiling *tile, int width, ew_trust trust) {
-    ew_lanes *reading = &tile->reading, *writing = &tile->writing;
-    *reading = ew_new_lanes(tile->emitter, tile->across, tile->across + 1, width, trust);
-    *writing = ew_new_lanes(tile->emitter, tile->along, tile->along + 1, width, trust);
-    reading->depth = writing->depth = tile->side * tile->side / EW_DEFAULT_BLOCK / width;
-    ew_window_loads(reading, tile->turned);
-    ew_window_loads(writing, tile->direct);
-    ew_window_stores(writing);
-    return width == 1 || (!reading->scattered && !writing->scattered && ew_whole_rows(reading) &&
-                          ew_whole_rows(writing));
+/* The widest lanes, up to `width`, with which a sweep along the axis moves only whole vectors. */
+static ew_lanes choose_sweep(const tiling *tile, int axis, int width, ew_trust trust) {
+    ew_lanes lanes = ew_new_lanes(tile->emitter, axis, axis + 1, width, trust);
+    lanes.depth = tile->side * tile->side / EW_DEFAULT_BLOCK / width;
+    ew_window_loads(&lanes, axis == tile->along ? tile->direct : tile->turned);
+    if (axis == tile->along)
+        ew_window_stores(&lanes);
+    return width == 1 || (!lanes.scattered && ew_whole_rows(&lanes))
+               ? lanes
+               : choose_sweep(tile, axis, width / 2, trust);
 }
 
 /* One narrow element at a time would take more instructions than there is time for. */
-static void choose_lanes(tiling *tile, ew_trust trust) {
+static void choose_sweeps(tiling *tile, ew_trust trust) {
     size_t widest = 1;
     EW_EACH (load, tile->turned)
         widest = ew_dtype_size((*load)->dtype) > widest ? ew_dtype_size((*load)->dtype) : widest;
     int width = widest > 2 ? 1 : tile->side == 64 ? 8 / (int)widest : 2;
-    while (width > ew_natural_width(tile->emitter, tile->along) || !try_width(tile, width, trust))
-        width /= 2;
+    int natural = ew_natural_width(tile->emitter, tile->along);
+    tile->reading = choose_sweep(tile, tile->across, width, trust);
+    tile->writing = choose_sweep(tile, tile->along, width < natural ? width : natural, trust);
 }
 
 static void write_corner(tiling *tile) {
@@ -178,7 +178,7 @@ const ew_sym *ew_schedule_transposed(ew_emitter *emitter, ew_trust trust) {
         ew_block_threads(emitter) != EW_DEFAULT_BLOCK || !plan_tiling(&tile, leaves))
         return NULL;
     const ew_function *function = ew_define_function(emitter, "element", stored);
-    choose_lanes(&tile, trust);
+    choose_sweeps(&tile, trust);
     write_corner(&tile);
     write_loads(&tile, &tile.reading, tile.turned);
     if (tile.direct.count)
