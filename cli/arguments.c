@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/memory.h"
+#include "cli/suggestion.h"
 #include "cli/text.h"
 
 #include <ctype.h>
@@ -12,7 +13,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const command_names[] = {"run", "gen", "explain", "bench", "devices", "cache"};
+static const char *const command_names[NO_COMMAND] = {"run",   "gen",     "explain",
+                                                      "bench", "devices", "cache"};
 
 enum {
     IN_RUN = 1 << RUN,

@@ -31,8 +31,6 @@ typedef struct {
     int64_t size; /* of each named dimension under bench; 0 is its own choice */
 } Arguments;
 
-extern const char *const command_names[NO_COMMAND];
-
 /* Ends the process for --help, --version and wrong usage. */
 Arguments parse_arguments(int count, char **words);
 /* Lists the options of `command` on stdout. */

@@ -1,6 +1,7 @@
 /* ewise bench: times a program on data that stay on the device, beside a plain copy. */
 #include "cli/array.h"
 #include "cli/commands.h"
+#include "cli/devices.h"
 #include "cli/memory.h"
 #include "cli/program.h"
 #include "cli/samples.h"

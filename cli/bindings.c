@@ -1,9 +1,9 @@
 /* Gives the program's inputs the types, numbers and files that the command line names. */
 #include "cli/bindings.h"
 
+#include "cli/devices.h"
 #include "cli/files/formats.h"
 #include "cli/memory.h"
-#include "cli/program.h"
 #include "cli/text.h"
 
 #include <ctype.h>

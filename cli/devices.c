@@ -1,9 +1,26 @@
-/* ewise devices and ewise cache: what this machine has. */
+/* What this machine has, and the commands that show it: ewise devices and ewise cache. */
+#include "cli/devices.h"
+
 #include "cli/commands.h"
-#include "cli/program.h"
 #include "cli/text.h"
 
+#include <sched.h>
 #include <string.h>
+
+int core_count(void) {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+bool uses_gpu(const ew_queue *queue) {
+    int count;
+    return queue->device == EW_GPU || (queue->device == EW_AUTO && ew_gpu_count(&count) == EW_OK);
+}
+
+void note_fallback(const ew_queue *queue) {
+    if (queue->device == EW_AUTO && !uses_gpu(queue))
+        note("no GPU, so this ran on the CPU ('ewise devices' says why)");
+}
 
 static void print_field(const char *label, const char *value) {
     printf("  %-26s %s\n", label, value);

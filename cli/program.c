@@ -1,4 +1,4 @@
-/* The program that the command line names, its results, and where it runs. */
+/* The program that the command line names, and its results. */
 #include "cli/program.h"
 
 #include "cli/array.h"
@@ -6,7 +6,6 @@
 #include "cli/memory.h"
 #include "cli/text.h"
 
-#include <sched.h>
 #include <string.h>
 
 const char *program_path(const Arguments *arguments) {
@@ -47,19 +46,4 @@ void place_result(const ew_program *program, ew_value *inputs, ew_value *results
         results[result].data = data;
     else
         results[result] = inputs[input] = copy_array(&inputs[input], data);
-}
-
-int core_count(void) {
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
-bool uses_gpu(const ew_queue *queue) {
-    int count;
-    return queue->device == EW_GPU || (queue->device == EW_AUTO && ew_gpu_count(&count) == EW_OK);
-}
-
-void note_fallback(const ew_queue *queue) {
-    if (queue->device == EW_AUTO && !uses_gpu(queue))
-        note("no GPU, so this ran on the CPU ('ewise devices' says why)");
 }

@@ -1,4 +1,4 @@
-/* The program that the command line names, its results, and where it runs. */
+/* The program that the command line names, and its results. */
 #ifndef CLI_PROGRAM_H
 #define CLI_PROGRAM_H
 
@@ -12,10 +12,5 @@ ew_value *infer_results(ew_program *program, const ew_value *inputs);
 /* Puts a result at `data`. An update's input is copied there, so that its file stays as it is. */
 void place_result(const ew_program *program, ew_value *inputs, ew_value *results, int result,
                   void *data);
-
-int core_count(void);
-bool uses_gpu(const ew_queue *queue);
-/* Says so if the device was left open and there is no GPU. */
-void note_fallback(const ew_queue *queue);
 
 #endif

@@ -1,6 +1,7 @@
 /* ewise run: decides where each result goes, computes them, and writes or prints them. */
 #include "cli/bindings.h"
 #include "cli/commands.h"
+#include "cli/devices.h"
 #include "cli/files/formats.h"
 #include "cli/memory.h"
 #include "cli/print.h"

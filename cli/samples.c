@@ -3,8 +3,8 @@
 
 #include "cli/array.h"
 #include "cli/bindings.h"
+#include "cli/devices.h"
 #include "cli/memory.h"
-#include "cli/program.h"
 #include "cli/report.h"
 
 #include <math.h>

@@ -398,7 +398,7 @@ static ew_number_fault apply_any(ew_op op, const ew_number *given, ew_number *re
 }
 
 ew_number_fault ew_number_apply(ew_op op, const ew_number *operands, ew_number *result) {
-    if (op >= EW_OP_EQUAL && op <= EW_OP_GREATER_EQUAL) {
+    if (ew_is_comparison(op)) {
         bool is_complex =
             operands[0].kind == EW_WEAK_COMPLEX || operands[1].kind == EW_WEAK_COMPLEX;
         if (is_complex && op != EW_OP_EQUAL && op != EW_OP_NOT_EQUAL)

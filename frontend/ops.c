@@ -40,6 +40,10 @@ int ew_op_arity(ew_op op) {
     return ops[op].arity;
 }
 
+bool ew_is_comparison(ew_op op) {
+    return ops[op].rule == COMPARE;
+}
+
 const char *ew_op_spelling(ew_op op) {
     return ops[op].spelling;
 }

@@ -16,6 +16,7 @@ typedef enum {
 
 const char *ew_op_name(ew_op op);
 int ew_op_arity(ew_op op);
+bool ew_is_comparison(ew_op op);
 /* A C operator, a libm function, "=" for the operand itself, or "": see ops.def. */
 const char *ew_op_spelling(ew_op op);
 /* Roughly how many GPU instructions it takes on operands of this dtype; an f32 sum takes 1. */

@@ -3,6 +3,7 @@
 #include "cli/files/csv_layout.h"
 
 #include "cli/files/csv_cell.h"
+#include "cli/files/labels.h"
 #include "cli/memory.h"
 #include "cli/text.h"
 

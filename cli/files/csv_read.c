@@ -4,6 +4,7 @@
 
 #include "cli/files/csv_layout.h"
 #include "cli/files/csv_series.h"
+#include "cli/files/labels.h"
 #include "cli/memory.h"
 #include "cli/text.h"
 

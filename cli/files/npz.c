@@ -1,6 +1,7 @@
 /* NumPy's .npz format: a zip archive of .npy files. */
 #include "cli/files/formats.h"
 
+#include "cli/files/labels.h"
 #include "cli/memory.h"
 #include "cli/text.h"
 

@@ -9,11 +9,6 @@ static bool is_integer(ew_dtype dtype) {
     return ew_has_kind(dtype, "iu");
 }
 
-static bool is_comparison(ew_op op) {
-    return op == EW_OP_EQUAL || op == EW_OP_NOT_EQUAL || op == EW_OP_LESS ||
-           op == EW_OP_LESS_EQUAL || op == EW_OP_GREATER || op == EW_OP_GREATER_EQUAL;
-}
-
 static const char *type_hint(ew_op op, const ew_operand_type *types) {
     if (op == EW_OP_BITWISE_XOR)
         return "'^' is exclusive or; a power is written '**'";
@@ -154,7 +149,7 @@ ew_term ew_apply(ew_checker *checker, ew_op op, const ew_term *operands) {
     ew_op_types resolved = resolve(checker, op, types);
     if (op == EW_OP_COPY)
         return ew_array_term(checker, terms[0].node);
-    for (int i = 0; i < arity && is_comparison(op); i++)
+    for (int i = 0; i < arity && ew_is_comparison(op); i++)
         if (is_weak_integer(terms[i]) && is_integer(resolved.operands[!i]))
             return compare(checker, op, terms, i, resolved.operands[!i]);
     const ew_node *nodes[EW_MAX_ARITY] = {0};
