@@ -23,11 +23,14 @@ static void write_roles(ew_reducer *work) {
         work->kept_at = "row";
     } else {
         const char *count = ew_size(emitter, ew_kept_count(unit, stage), "results");
-        const char *own = ew_format(unit, "(%s * blockDim.%c + threadIdx.%c)",
+        const char *own = ew_format(unit, "%s * blockDim.%c + threadIdx.%c",
                                     ew_as_index(emitter, "blockIdx.x"), across, across);
         work->active = ew_fresh_name(emitter, "active");
         work->kept_at = work->team.columns ? "column" : "row";
-        ew_line(&emitter->body, "const %s task = %s;", type, times(unit, own, work->team.results));
+        ew_line(&emitter->body, "const %s task = %s;", type,
+                work->team.results > 1
+                    ? times(unit, ew_format(unit, "(%s)", own), work->team.results)
+                    : own);
         ew_line(&emitter->body, "const bool %s = task < %s;", work->active, count);
         if (stage->kept)
             ew_line(&emitter->body, "const %s %s = %s;", type, work->kept_at,

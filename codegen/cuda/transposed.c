@@ -131,12 +131,15 @@ static void write_loads(const tiling *tile, ew_lanes *lanes, ew_scalars loads) {
     ew_provide_lanes(lanes);
 }
 
+static const char *lane_column(const ew_lanes *lanes) {
+    return lanes->width > 1 ? "column + lane" : "column";
+}
+
 /* Puts the turned loads into shared memory by rows, and provides them by columns. */
 static void write_turn(const tiling *tile) {
     ew_emitter *emitter = tile->emitter;
     ew_unit *unit = emitter->unit;
     const char *index[2 * EW_MAX_RANK], **names = EW_NEW(unit, const char *, tile->turned.count);
-    const char *column = tile->reading.width > 1 ? "column + lane" : "column";
     for (int i = 0; i < tile->turned.count; i++) {
         const ew_scalar *load = tile->turned.items[i];
         /* The padding puts a column's elements in different banks. */
@@ -152,8 +155,8 @@ static void write_turn(const tiling *tile) {
     ew_open_unrolled(emitter, "lane", tile->reading.width);
     for (int i = 0; i < tile->turned.count; i++) {
         const char **value = &emitter->provided[tile->turned.items[i]->id];
-        ew_line(&emitter->body, "%s[row][%s] = %s;", names[i], column, *value);
-        *value = ew_format(unit, "%s[%s][row]", names[i], column);
+        ew_line(&emitter->body, "%s[row][%s] = %s;", names[i], lane_column(&tile->reading), *value);
+        *value = ew_format(unit, "%s[%s][row]", names[i], lane_column(&tile->writing));
     }
     ew_close_unrolled(emitter, tile->reading.width);
     ew_close_unrolled(emitter, tile->reading.depth);
