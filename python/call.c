@@ -140,9 +140,9 @@ static bool bind_destination(call *c, int result, PyObject *array) {
         !ew_py_read(&c->operands[index], name, EW_PY_DESTINATION, &c->values[index]))
         return false;
     if (!c->operands[index].library)
-        return ew_py_fail(EW_ERROR_TYPE, "the out for '%s' is a number, not an array", name);
+        return ew_py_fail(EW_ERROR_TYPE, "the destination of '%s' is a number, not an array", name);
     return !c->values[index].read_only ||
-           ew_py_fail(EW_ERROR_VALUE, "the out for '%s' is read-only", name);
+           ew_py_fail(EW_ERROR_VALUE, "the destination of '%s' is read-only", name);
 }
 
 static bool bind_out_dict(call *c) {

@@ -13,8 +13,8 @@ static bool get_member(PyObject *owner, const char *name, PyObject **member) {
 
 bool ew_py_load_libraries(void) {
     PyObject *module = PyImport_ImportModule("ewise._libraries");
-    bool ok = module && get_member(module, "adapter_for", &choose_adapter) &&
-              get_member(module, "CODES", &codes) && (known = PyDict_New());
+    bool ok = module && (choose_adapter = PyObject_GetAttrString(module, "adapter_for")) &&
+              (codes = PyObject_GetAttrString(module, "CODES")) && (known = PyDict_New());
     Py_XDECREF(module);
 #define X(name) ok = ok && (ew_py_names.name = PyUnicode_InternFromString(#name));
     EW_PY_NAMES(X)
@@ -73,7 +73,9 @@ static bool fill_library(PyObject *type, ew_py_library *library) {
 
 static bool learn_type(PyObject *type) {
     ew_py_library *library = calloc(1, sizeof *library);
-    PyObject *capsule = library ? PyCapsule_New(library, NULL, destroy_library) : PyErr_NoMemory();
+    if (!library)
+        return PyErr_NoMemory();
+    PyObject *capsule = PyCapsule_New(library, NULL, destroy_library);
     if (!capsule) {
         free(library);
         return false;

@@ -92,7 +92,7 @@ static ew_status run_within(ew_scope *scope, ew_lane *lane, const ew_arguments *
         return status;
     bool fits = !call->whole->windows.count || call->whole->bytes <= bound->bytes;
     if (!fits || call->whole->gains_from_slices) {
-        lane->signature->slice_bytes = ew_slice_bytes(bound->bytes);
+        lane->signature->slice_bytes = ew_slice_bytes(call->whole, bound->bytes);
         if ((status = ew_find_call(lane, arguments, &sliced)))
             return status;
         if (!fits || !sliced->plan->temporaries.count)

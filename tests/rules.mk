@@ -3,7 +3,7 @@
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 TIDY_FILES  = $(wildcard $(OBJECTS:$(BUILD)/%.o=%.c)) $(CLI_SOURCES) \
-              $(wildcard python/*.c tests/unit/*.c tests/fuzz/*.c bench/runtime/*.c examples/library/*.c)
+              $(wildcard python/*.c tests/unit/*.c tests/fuzz/*.c bench/runtime/*.c)
 C_FILES     = $(shell find $(filter-out build/ kernels_out/ shared/,$(wildcard */)) \
                   -name golden -prune -o -name build -prune -o -regex '.*\.\(c\|h\|cu\)' -print)
 PYTHON_SOURCES = python/ewise $(shell find python examples bench -name ewise -prune -o -name '*.py' -print)

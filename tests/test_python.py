@@ -169,7 +169,9 @@ def test_dlpack():
         (lambda: ewise.evaluate("-x", x=X, device="gpu:4096"), RuntimeError, "GPU|driver"),
         (lambda: ewise.compile("x", device="tpu"), ValueError, "'tpu'"),
         (lambda: ewise.compile("x", arch="90"), ValueError, "sm_90"),
-        (lambda: ewise.compile("x", threads=-1), ValueError, "negative"),
+        (lambda: ewise.compile("x", threads=-1), ValueError, "threads is -1"),
+        (lambda: ewise.compile("x", block="32"), ValueError, "whole number"),
+        (lambda: ewise.compile("x", trace=True), ValueError, "function"),
         (lambda: ewise.compile("x", fastmath=True), ValueError, "fast_math"),
     ],
 )

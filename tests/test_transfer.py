@@ -102,3 +102,12 @@ def test_large_arrays_go_through_the_pipeline(remote):
     assert sum("pinned chunks" in line for line in lines) == 2
     np.testing.assert_array_equal(scaled, x + 1)
     assert total == x[0].sum()
+
+
+@pytest.mark.parametrize("length", [70_001, 17_000_003])
+def test_long_runs_at_any_alignment(remote, length):
+    """The longer one goes in large slots, each of which has many tasks."""
+    x = np.arange(length + 1, dtype="u4")[1:]
+    memory = np.zeros(length + 4, "u8")
+    ewise.evaluate("u64(x) + 1", x=x, out=memory[3:-1], device=remote, threads=2)
+    np.testing.assert_array_equal(memory, np.pad(x + 1, (3, 1)))

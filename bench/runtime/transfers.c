@@ -1,6 +1,5 @@
 /* Host arrays: beside the textbook's allocate, copy, launch, copy and free; and under a cap. */
 #include "bench/runtime/bench.h"
-#include "runtime/transfer/box.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -60,28 +59,6 @@ static float *pinned_copy(const float *floats) {
     return memcpy(memory, floats, LARGE * sizeof(float));
 }
 
-static void compare_settings(sum_of_two job) {
-    printf("  ms for 16, 12, 6 threads, each with stores past the cache: none, in, out, both, both "
-           "4-way, both wide\n");
-    static const int powers[] = {17, 18, 19, 20, 22, 24, 27}, threads[] = {16, 12, 6};
-    for (int i = 0; i < EW_COUNT(powers); i++) {
-        job.count = (size_t)1 << powers[i];
-        for (size_t slice = powers[i] > 22 ? 1 << 20 : 1 << 19; slice <= 4 << 20; slice *= 2) {
-            printf("  2^%d, %4zu KiB:", powers[i], slice >> 10);
-            for (int k = 0; k < 18; k++) {
-                ew_trial = (struct ew_trial){slice, k % 6 && k % 6 != 2, k % 6 > 1,
-                                             k % 6 > 3 ? k % 6 - 3 : 0};
-                job.program = compiled("2*a + b", &(ew_options){.threads = threads[k / 6]});
-                printf("%s %.3g", k % 6 ? "" : " |",
-                       1e3 * time_of(call_ewise, &job, powers[i] > 22 ? 3 : 9));
-                ew_program_destroy(job.program);
-            }
-            printf("\n");
-        }
-    }
-    ew_trial = (struct ew_trial){0};
-}
-
 void measure_host_arrays(void) {
     printf("\n2*a + b on host arrays of f32 (targets: 5x at 2^27, and never slower)\n");
     sum_of_two job = {host_floats(LARGE, 1), host_floats(LARGE, 2), host_floats(LARGE, 3),
@@ -93,10 +70,8 @@ void measure_host_arrays(void) {
         textbook = time_of(textbook_glue, &job, repeats_for(job.count));
         compare(job, "", 0, textbook);
     }
-    compare_settings(job);
     compare(job, "4 threads", 4, textbook);
     compare(job, "8 threads", 8, textbook);
-    compare(job, "12 threads", 12, textbook);
     sum_of_two pinned = {pinned_copy(job.a), pinned_copy(job.b), pinned_copy(job.out),
                          .count = LARGE};
     compare(pinned, "pinned", 0, textbook);

@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Callable, Mapping
+from numbers import Integral
 from typing import Any, Literal, Self, TypedDict, Unpack, get_args
 
 from . import _core
@@ -51,10 +52,16 @@ def _arch(name: str | None) -> int:
     return 0
 
 
-def _count(option: str, count: int) -> int:
-    if count < 0:
-        raise ArgumentError(f"{option} is negative")
-    return count
+def _count(option: str, count: Any, bits: int = 31) -> int:
+    if not isinstance(count, Integral) or not 0 <= int(count) < 2**bits:
+        raise ArgumentError(f"{option} is {count!r}, not a whole number from 0 to 2**{bits} - 1")
+    return int(count)
+
+
+def _traced(trace: object) -> bool:
+    if trace is not None and not callable(trace):
+        raise ArgumentError(f"trace is {trace!r}, not a function such as print")
+    return trace is not None
 
 
 class Program(_core.Program):
@@ -83,8 +90,8 @@ class Program(_core.Program):
             options.get("fast_math", False),
             options.get("cache", True),
             _count("threads", options.get("threads", 0)),
-            _count("memory_limit", options.get("memory_limit", 0)),
-            options.get("trace") is not None,
+            _count("memory_limit", options.get("memory_limit", 0), bits=63),
+            _traced(options.get("trace")),
         )
         self.text, self.options = text, options
         return self

@@ -60,7 +60,7 @@ typedef struct ew_backend {
 } ew_backend;
 
 /* Chooses the queue's context, starting the driver if need be, and makes it current. They fill in
- * all of the scope but `options`, which the caller sets first. */
+ * all of the scope but `options`, which the caller sets first. The last two need no `leave`. */
 ew_status ew_cuda_enter(const ew_queue *queue, ew_scope *scope);
 ew_status ew_sim_enter(const ew_queue *queue, ew_scope *scope);
 ew_status ew_cpu_enter(const ew_queue *queue, ew_scope *scope);

@@ -74,10 +74,11 @@ static ew_loaded *hold_entry(const module_key *key) {
     ew_loaded *entry = *link;
     if (entry)
         *link = entry->next;
-    else
-        entry = calloc(1, sizeof *entry);
+    else if ((entry = calloc(1, sizeof *entry)))
+        entry->key = *key;
     if (entry) {
-        *entry = (ew_loaded){*key, entry->module, entry->holders + 1, modules};
+        entry->holders++;
+        entry->next = modules;
         modules = entry;
     }
     release_lock();

@@ -3,19 +3,12 @@
 
 #include "runtime/base/pool.h"
 
+#include <assert.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { LEAST_SHARED_BYTES = 1 << 20 };
-
-static ew_status enter_and_leave(ew_status (*enter)(const ew_queue *, ew_scope *),
-                                 const ew_queue *queue, ew_scope *scope) {
-    ew_status status = enter(queue, scope);
-    if (!status)
-        scope->context->backend->leave(scope);
-    return status;
-}
 
 ew_status ew_choose_device(const ew_queue *queue, bool device_memory, ew_scope *scope) {
     static const ew_queue default_queue;
@@ -27,7 +20,7 @@ ew_status ew_choose_device(const ew_queue *queue, bool device_memory, ew_scope *
         bool needs_gpu = device_memory || queue->has_ordinal || queue->stream;
         if (status != EW_ERROR_NO_DEVICE || needs_gpu)
             return status;
-        return enter_and_leave(ew_cpu_enter, queue, scope);
+        return ew_cpu_enter(queue, scope);
     }
     case EW_GPU:
         return ew_cuda_choose(queue, scope);
@@ -35,9 +28,9 @@ ew_status ew_choose_device(const ew_queue *queue, bool device_memory, ew_scope *
         if (device_memory)
             return ew_set_error(EW_ERROR_VALUE, "the CPU has no device memory: it takes only "
                                                 "arrays that are on the host");
-        return enter_and_leave(ew_cpu_enter, queue, scope);
+        return ew_cpu_enter(queue, scope);
     case EW_SIM:
-        return enter_and_leave(ew_sim_enter, queue, scope);
+        return ew_sim_enter(queue, scope);
     }
     return ew_set_error(EW_ERROR_VALUE, "%d is no ew_device", (int)queue->device);
 }
@@ -45,7 +38,10 @@ ew_status ew_choose_device(const ew_queue *queue, bool device_memory, ew_scope *
 static ew_status enter(const ew_queue *queue, bool device_memory, ew_scope *scope) {
     *scope = (ew_scope){0};
     ew_status status = ew_choose_device(queue, device_memory, scope);
-    return status ? status : scope->context->backend->enter(scope);
+    if (status)
+        return status;
+    assert(scope->context);
+    return scope->context->backend->enter(scope);
 }
 
 static ew_status leave(ew_scope *scope, ew_status status) {

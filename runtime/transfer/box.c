@@ -2,9 +2,13 @@
  * memory, so a transposed or reversed array is still a single run. */
 #include "runtime/transfer/box.h"
 
-#include <immintrin.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+enum { CACHE_LINE = 64, PREFETCH_BYTES = 4096, LONG_RUN = 128 << 10 };
 
 ew_reach ew_reach_of(const ew_grid *grid) {
     ew_reach reach = {.count = 1};
@@ -66,34 +70,19 @@ ew_box ew_packed_box(ew_grid *grid, int64_t *offset, size_t element_size) {
     return box;
 }
 
-struct ew_trial ew_trial;
-
-static inline void copy_line(char *to, const char *from, size_t ahead) {
-    __builtin_prefetch(from + ahead, 0, 2);
-    for (size_t i = 0; i < 64; i += 16)
-        _mm_stream_si128((__m128i *)(to + i), _mm_loadu_si128((const __m128i *)(from + i)));
-}
-
-__attribute__((target("avx512f"))) static void copy_wide(char *to, const char *from, size_t bytes) {
-    for (size_t i = 0; i < bytes; i += 64) {
-        __builtin_prefetch(from + i + 4096, 0, 2);
-        _mm512_stream_si512((void *)(to + i), _mm512_loadu_si512(from + i));
-    }
-}
-
-/* Writes past the cache, and so without first reading what it overwrites. */
+/* Ordinary stores first read each line that they overwrite, which is a third of a copy's traffic.
+ */
 static void copy_past_cache(char *to, const char *from, size_t bytes) {
-    size_t done = -(uintptr_t)to % 64, quarter = (bytes - done) / 256 * 64;
+    size_t done = -(uintptr_t)to % CACHE_LINE;
     memcpy(to, from, done);
-    if (ew_trial.way == 2)
-        copy_wide(to + done, from + done, 4 * quarter);
-    for (size_t i = done; ew_trial.way == 1 && i < done + quarter; i += 64)
-        for (size_t k = 0; k < 4; k++)
-            copy_line(to + i + k * quarter, from + i + k * quarter, 1024);
-    for (size_t i = done; ew_trial.way == 0 && i < done + 4 * quarter; i += 64)
-        copy_line(to + i, from + i, 4096);
-    done += 4 * quarter;
+#ifdef __SSE2__
+    for (; done + CACHE_LINE <= bytes; done += CACHE_LINE) {
+        __builtin_prefetch(from + done + PREFETCH_BYTES, 0, 2);
+        for (size_t i = done; i < done + CACHE_LINE; i += sizeof(__m128i))
+            _mm_stream_si128((__m128i *)(to + i), _mm_loadu_si128((const __m128i *)(from + i)));
+    }
     _mm_sfence();
+#endif
     memcpy(to + done, from + done, bytes - done);
 }
 
@@ -105,8 +94,11 @@ static inline void copy_runs_of(size_t run, char *to, int64_t to_stride, const c
 
 /* A constant length turns each memcpy into a move. */
 static void copy_runs(size_t run, char *to, int64_t to_stride, const char *from,
-                      int64_t from_stride, int64_t count) {
-    if (run == 1)
+                      int64_t from_stride, int64_t count, bool warm) {
+    if (run >= LONG_RUN && !warm)
+        for (int64_t i = 0; i < count; i++)
+            copy_past_cache(to + i * to_stride, from + i * from_stride, run);
+    else if (run == 1)
         copy_runs_of(1, to, to_stride, from, from_stride, count);
     else if (run == 2)
         copy_runs_of(2, to, to_stride, from, from_stride, count);
@@ -142,14 +134,12 @@ static pieces pieces_at(const ew_box *box, size_t first, size_t bytes) {
     return next;
 }
 
-void ew_pack(const ew_box *box, const char *array, char *row, size_t first, size_t bytes) {
+void ew_pack(const ew_box *box, const char *array, char *row, size_t first, size_t bytes,
+             bool warm) {
     for (size_t done = 0; done < bytes;) {
         pieces next = pieces_at(box, first + done, bytes - done);
-        if (ew_trial.stream_in && next.count == 1 && next.length > 4096)
-            copy_past_cache(row + done, array + next.offset, next.length);
-        else
-            copy_runs(next.length, row + done, (int64_t)next.length, array + next.offset,
-                      next.stride, next.count);
+        copy_runs(next.length, row + done, (int64_t)next.length, array + next.offset, next.stride,
+                  next.count, warm);
         done += next.length * (size_t)next.count;
     }
 }
@@ -157,11 +147,8 @@ void ew_pack(const ew_box *box, const char *array, char *row, size_t first, size
 void ew_unpack(const ew_box *box, char *array, const char *row, size_t first, size_t bytes) {
     for (size_t done = 0; done < bytes;) {
         pieces next = pieces_at(box, first + done, bytes - done);
-        if (ew_trial.stream_out && next.count == 1 && next.length > 4096)
-            copy_past_cache(array + next.offset, row + done, next.length);
-        else
-            copy_runs(next.length, array + next.offset, next.stride, row + done,
-                      (int64_t)next.length, next.count);
+        copy_runs(next.length, array + next.offset, next.stride, row + done, (int64_t)next.length,
+                  next.count, false);
         done += next.length * (size_t)next.count;
     }
 }

@@ -33,15 +33,10 @@ ew_box ew_span_box(int64_t low, int64_t high, size_t element_size);
  * packed copy, and `offset` to where index 0 is in that. */
 ew_box ew_packed_box(ew_grid *grid, int64_t *offset, size_t element_size);
 
-/* Copy bytes [first, first + bytes) of the packed order between `array` and the start of `row`. */
-void ew_pack(const ew_box *box, const char *array, char *row, size_t first, size_t bytes);
+/* Copy bytes [first, first + bytes) of the packed order between `array` and the start of `row`.
+ * Long runs are written past the cache, except to a `warm` row, which is likely to be in it. */
+void ew_pack(const ew_box *box, const char *array, char *row, size_t first, size_t bytes,
+             bool warm);
 void ew_unpack(const ew_box *box, char *array, const char *row, size_t first, size_t bytes);
-
-/* The settings that bench/runtime compares. */
-extern struct ew_trial {
-    size_t slice_bytes;
-    bool stream_in, stream_out;
-    int way;
-} ew_trial;
 
 #endif

@@ -8,23 +8,27 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MOST_SLOTS = 64, MOST_WORKERS = 16 };
+enum {
+    MOST_SLOTS = 64,
+    MOST_WORKERS = 12 /* fill the bus; more only crowd the driver and the cache */
+};
 
 static _Atomic(ew_slot *) slots; /* of all contexts; the list only grows */
 
 /* Leaves `*slot` NULL if the context has all its slots and they are busy. */
-static ew_status claim_slot(const ew_context *context, ew_slot **slot) {
+static ew_status claim_slot(const ew_context *context, size_t bytes, ew_slot **slot) {
     for (;;) {
         ew_slot *head = atomic_load(&slots);
         int count = 0;
         for (*slot = head; *slot; *slot = (*slot)->next)
-            if ((*slot)->context == context && (count++, !atomic_exchange(&(*slot)->busy, true)))
+            if ((*slot)->context == context && (*slot)->bytes == bytes &&
+                (count++, !atomic_exchange(&(*slot)->busy, true)))
                 return EW_OK;
         if (count == MOST_SLOTS)
             return EW_OK;
         if (!(*slot = malloc(sizeof **slot)))
             return ew_set_error(EW_ERROR_MEMORY, "out of memory");
-        **slot = (ew_slot){.context = context, .busy = true, .next = head};
+        **slot = (ew_slot){.bytes = bytes, .context = context, .busy = true, .next = head};
         if (atomic_compare_exchange_strong(&slots, &head, *slot))
             return EW_OK;
         free(*slot);
@@ -34,19 +38,20 @@ static ew_status claim_slot(const ew_context *context, ew_slot **slot) {
 static ew_status equip_slot(const ew_scope *scope, ew_slot *slot) {
     if (!slot->staging) {
         void *memory;
-        ew_status status = ew_step_allocate_pinned(scope, EW_SLOT_BYTES + sizeof(int), &memory);
+        ew_status status = ew_step_allocate_pinned(scope, slot->bytes + sizeof(int), &memory);
         if (status)
             return status;
         slot->staging = memory;
-        slot->fault = (int *)(slot->staging + EW_SLOT_BYTES);
+        slot->fault = (int *)(slot->staging + slot->bytes);
     }
     *slot->fault = 0;
     return EW_OK;
 }
 
-static ew_status take_slot(const ew_scope *scope, bool wait, ew_slot **slot) {
+static ew_status take_slot(const ew_scope *scope, size_t bytes, bool wait, ew_slot **slot) {
+    bytes = bytes <= EW_SMALL_SLOT ? EW_SMALL_SLOT : EW_LARGE_SLOT;
     ew_status status;
-    while (!(status = claim_slot(scope->context, slot)) && !*slot && wait)
+    while (!(status = claim_slot(scope->context, bytes, slot)) && !*slot && wait)
         usleep(50);
     if (!status && *slot && (status = equip_slot(scope, *slot))) {
         ew_return_slot(*slot);
@@ -55,8 +60,8 @@ static ew_status take_slot(const ew_scope *scope, bool wait, ew_slot **slot) {
     return status;
 }
 
-ew_status ew_take_slot(const ew_scope *scope, ew_slot **slot) {
-    return take_slot(scope, true, slot);
+ew_status ew_take_slot(const ew_scope *scope, size_t bytes, ew_slot **slot) {
+    return take_slot(scope, bytes, true, slot);
 }
 
 void ew_return_slot(ew_slot *slot) {
@@ -140,7 +145,8 @@ static void take_turns(crew *all, ew_task tasks[2]) {
         finish_task(all, &tasks[turn]);
         int64_t index = next_task(all);
         if (index >= 0 && !tasks[turn].slot) {
-            note_failure(all, take_slot(&tasks[turn].scope, turn == 0, &tasks[turn].slot));
+            note_failure(all, take_slot(&tasks[turn].scope, all->pipeline->slot_bytes, turn == 0,
+                                        &tasks[turn].slot));
             if (!tasks[turn].slot)
                 finish_task(all, &tasks[turn = 0]);
         }
@@ -161,7 +167,9 @@ static void work(void *argument, int worker) {
     note_failure(all, status);
     if (status)
         return;
-    ew_task tasks[2] = {{-1, worker, NULL, scope}, {-1, all->workers + worker, NULL, scope}};
+    bool warm = all->pipeline->tasks > 2 * all->pipeline->seats;
+    ew_task tasks[2] = {{-1, worker, NULL, scope, warm},
+                        {-1, all->workers + worker, NULL, scope, warm}};
     take_turns(all, tasks);
     ew_return_slot(tasks[0].slot);
     ew_return_slot(tasks[1].slot);

@@ -7,13 +7,20 @@
 
 #include <stdatomic.h>
 
-enum { EW_SLOT_BYTES = 4 << 20 };
+enum { EW_SMALL_SLOT = 1 << 20, EW_LARGE_SLOT = 4 << 20 };
+
+/* The pieces to move that many bytes in. Small ones give more threads a share, and large ones take
+ * fewer calls to the driver. */
+static inline size_t ew_piece_bytes(size_t all_bytes) {
+    return all_bytes <= 64 * EW_SMALL_SLOT ? EW_SMALL_SLOT : EW_LARGE_SLOT;
+}
 
 /* Pinned memory and a stream. Pinning is slow, so a context keeps its slots, of which it has at
- * most 64. */
+ * most 64 of each size. */
 typedef struct ew_slot {
-    char *staging; /* EW_SLOT_BYTES */
-    int *fault;    /* pinned too, and 0 when the slot is taken */
+    char *staging;
+    size_t bytes;
+    int *fault; /* pinned too, and 0 when the slot is taken */
     void *stream;
 
     const ew_context *context;
@@ -21,8 +28,8 @@ typedef struct ew_slot {
     struct ew_slot *next;
 } ew_slot;
 
-/* Waits for one if all are busy. */
-ew_status ew_take_slot(const ew_scope *scope, ew_slot **slot);
+/* A small slot if it holds that many bytes, and else a large one. Waits if all are busy. */
+ew_status ew_take_slot(const ew_scope *scope, size_t bytes, ew_slot **slot);
 /* Its memory and its stream must be idle. */
 void ew_return_slot(ew_slot *slot);
 
@@ -32,6 +39,7 @@ typedef struct {
     int seat; /* tasks that are in flight together have different ones */
     ew_slot *slot;
     ew_scope scope; /* on the slot's stream */
+    bool warm;      /* the slot has so many tasks that its memory stays in the cache */
 } ew_task;
 
 typedef struct {
@@ -42,6 +50,7 @@ typedef struct {
     ew_status (*finish)(void *job, const ew_task *task);
     void *job;
     double progress_from, progress_to;
+    size_t slot_bytes;
 } ew_pipeline;
 
 /* How many seats are of use for that many tasks. */

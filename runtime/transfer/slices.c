@@ -2,10 +2,12 @@
 #include "runtime/transfer/sliced.h"
 #include "runtime/transfer/tile.h"
 
+#include <assert.h>
+
 enum { PART_ELEMENTS = 1024, MOST_PARTS = 64 }; /* in one slice */
 
-size_t ew_slice_bytes(size_t bound) {
-    size_t bytes = ew_trial.slice_bytes ? ew_trial.slice_bytes : EW_SLOT_BYTES;
+size_t ew_slice_bytes(const struct ew_whole *whole, size_t bound) {
+    size_t bytes = whole->gains_from_slices ? ew_piece_bytes(whole->copied_bytes) : EW_LARGE_SLOT;
     while (bytes > 1 && bytes > bound / 4)
         bytes /= 2;
     return bytes;
@@ -120,6 +122,7 @@ static const ew_access *slice_use(slicer *work, ew_use *use) {
         work->window_of[use - uses] = work->window_of[leader - uses];
 
     ew_access *access = keep_axes(work, use->access);
+    assert(work->buffers.items); /* a leader comes before its followers */
     access->buffer = work->buffers.items[work->window_of[use - uses]];
     access->offset = resized(unit, access->offset, "offset", offset);
     for (int axis = 0; axis < work->slice->rank; axis++)

@@ -31,7 +31,8 @@ static ew_slice_shape *locate(const stream *job, const ew_task *task, int64_t *s
                               job->call->sliced->pinned,
                               slice,
                               job->large_staging ? job->large_staging : task->slot->staging,
-                              job->seats + (size_t)task->seat * stage->slice_bytes};
+                              job->seats + (size_t)task->seat * stage->slice_bytes,
+                              task->warm};
     return shape;
 }
 
@@ -82,7 +83,7 @@ static int seats_for(const ew_scope *scope, const ew_sliced_stage *stage, size_t
     size_t room = bound > stage->table_bytes ? bound - stage->table_bytes : 0;
     size_t fitting = stage->slice_bytes ? room / stage->slice_bytes : 1;
     size_t useful = (size_t)ew_useful_seats(scope->options, stage->count);
-    if (stage->slice_bytes > EW_SLOT_BYTES || !fitting)
+    if (stage->slice_bytes > EW_LARGE_SLOT || !fitting)
         return 1;
     return (int)(fitting < useful ? fitting : useful);
 }
@@ -104,12 +105,13 @@ static ew_status run_stage(const ew_scope *scope, ew_call *call, const ew_sliced
                            char *memory, ew_pipeline pipeline) {
     int64_t start = ew_trace_start(scope->options);
     stream job = {call, stage, memory + stage->table_bytes, NULL, PTHREAD_MUTEX_INITIALIZER};
-    if (stage->slice_bytes > EW_SLOT_BYTES && !(job.large_staging = malloc(stage->slice_bytes)))
+    if (stage->slice_bytes > EW_LARGE_SLOT && !(job.large_staging = malloc(stage->slice_bytes)))
         return ew_set_error(EW_ERROR_MEMORY, "out of memory");
     pipeline.tasks = stage->count;
     pipeline.start = start_slice;
     pipeline.finish = finish_slice;
     pipeline.job = &job;
+    pipeline.slot_bytes = stage->slice_bytes;
     ew_status status = upload_tables(scope, &job, memory, pipeline.progress_from);
     if (!status)
         status = ew_run_pipeline(scope, &pipeline);

@@ -54,8 +54,8 @@ ew_status ew_launch_whole(const ew_scope *scope, ew_call *call, char *memory, vo
 /* Copies in, launches, copies back and waits. */
 ew_status ew_run_whole(const ew_scope *scope, ew_call *call, ew_memory_bound *bound);
 
-/* The size of a slice. Sums depend on it, so nothing but the bound goes into it. */
-size_t ew_slice_bytes(size_t bound);
+/* The size of a slice. Sums depend on it, so for them nothing but the bound goes into it. */
+size_t ew_slice_bytes(const struct ew_whole *whole, size_t bound);
 void ew_prepare_sliced(ew_call *call, const ew_arguments *arguments);
 ew_status ew_run_sliced(const ew_scope *scope, ew_call *call, ew_memory_bound *bound);
 

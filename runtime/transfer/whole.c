@@ -53,8 +53,7 @@ void ew_prepare_whole(ew_call *call) {
     ew_lay_out_temporaries(call, &whole->spots, &whole->bytes);
     whole->batch = ew_add_batch(call, plan->stages.items, plan->stages.count, call->buffers,
                                 call->options->schedule);
-    size_t least = ew_trial.slice_bytes ? ew_trial.slice_bytes : 2 * EW_SLOT_BYTES;
-    whole->gains_from_slices = whole->copied_bytes > least && is_one_plain_pass(plan);
+    whole->gains_from_slices = whole->copied_bytes > EW_SMALL_SLOT && is_one_plain_pass(plan);
 }
 
 ew_status ew_launch_whole(const ew_scope *scope, ew_call *call, char *memory, void *fault) {
@@ -76,7 +75,7 @@ static ew_status wait_for_slot(const ew_scope *scope, const ew_call *call, const
 /* All of it fits in one slot: a copy, the launches, a copy and a wait, on the caller's thread. */
 static ew_status run_small(const ew_scope *scope, ew_call *call, ew_shipment *shipment) {
     ew_slot *slot;
-    ew_status status = ew_take_slot(scope, &slot);
+    ew_status status = ew_take_slot(scope, call->whole->copied_bytes, &slot);
     if (status)
         return status;
     shipment->staging = slot->staging;
@@ -98,7 +97,7 @@ static ew_status run_large(const ew_scope *scope, ew_call *call, const ew_shipme
     double midway = (double)up / (double)(up + down);
     ew_slot *slot;
     ew_status status = ew_ship_in_chunks(scope, shipment, EW_TO_DEVICE, 0, midway);
-    if (status || (status = ew_take_slot(scope, &slot)))
+    if (status || (status = ew_take_slot(scope, 0, &slot)))
         return status;
     status = ew_launch_whole(scope, call, shipment->device, slot->fault);
     status = wait_for_slot(scope, call, slot, status);
@@ -117,7 +116,7 @@ ew_status ew_run_whole(const ew_scope *scope, ew_call *call, ew_memory_bound *bo
         whole->pinned[window->buffer] = ew_box_is_pinned(scope, &window->box, array);
     }
     ew_shipment shipment = {whole->windows, whole->arrays, whole->pinned, .device = memory};
-    status = whole->copied_bytes <= EW_SLOT_BYTES ? run_small(scope, call, &shipment)
+    status = whole->copied_bytes <= EW_LARGE_SLOT ? run_small(scope, call, &shipment)
                                                   : run_large(scope, call, &shipment);
     return ew_release_after(scope, memory, status);
 }

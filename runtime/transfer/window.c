@@ -66,7 +66,7 @@ ew_status ew_queue_uploads(const ew_scope *scope, const ew_shipment *shipment) {
     EW_EACH (window, shipment->windows)
         if (travels(window, EW_TO_DEVICE) && !is_direct(shipment, window))
             ew_pack(&window->box, array_of(shipment, window), shipment->staging + window->place, 0,
-                    window->box.bytes);
+                    window->box.bytes, shipment->warm);
     return queue_copies(scope, shipment, EW_TO_DEVICE);
 }
 
@@ -84,6 +84,7 @@ void ew_unpack_downloads(const ew_shipment *shipment) {
 typedef struct {
     const ew_shipment *shipment;
     ew_direction direction;
+    size_t chunk_bytes;
 } chunked;
 
 typedef struct {
@@ -91,18 +92,21 @@ typedef struct {
     size_t first, bytes;
 } chunk;
 
+static size_t staged_bytes(const chunked *job, const ew_window *window) {
+    bool staged = travels(window, job->direction) && !is_direct(job->shipment, window);
+    return staged ? window->box.bytes : 0;
+}
+
 static int64_t chunk_count(const chunked *job, const ew_window *window) {
-    if (!travels(window, job->direction) || is_direct(job->shipment, window))
-        return 0;
-    return (int64_t)((window->box.bytes + EW_SLOT_BYTES - 1) / EW_SLOT_BYTES);
+    return (int64_t)((staged_bytes(job, window) + job->chunk_bytes - 1) / job->chunk_bytes);
 }
 
 static chunk find_chunk(const chunked *job, int64_t index) {
     const ew_window *window = job->shipment->windows.items;
     while (index >= chunk_count(job, window))
         index -= chunk_count(job, window++);
-    size_t first = (size_t)index * EW_SLOT_BYTES, left = window->box.bytes - first;
-    return (chunk){window, first, left < EW_SLOT_BYTES ? left : EW_SLOT_BYTES};
+    size_t first = (size_t)index * job->chunk_bytes, left = window->box.bytes - first;
+    return (chunk){window, first, left < job->chunk_bytes ? left : job->chunk_bytes};
 }
 
 static ew_status start_chunk(void *argument, const ew_task *task) {
@@ -110,7 +114,7 @@ static ew_status start_chunk(void *argument, const ew_task *task) {
     chunk part = find_chunk(job, task->index);
     if (job->direction == EW_TO_DEVICE)
         ew_pack(&part.window->box, array_of(job->shipment, part.window), task->slot->staging,
-                part.first, part.bytes);
+                part.first, part.bytes, task->warm);
     return queue_copy(&task->scope, task->slot->staging,
                       job->shipment->device + part.window->place + part.first, part.bytes,
                       job->direction);
@@ -126,25 +130,30 @@ static ew_status unpack_chunk(void *argument, const ew_task *task) {
 
 ew_status ew_ship_in_chunks(const ew_scope *scope, const ew_shipment *shipment,
                             ew_direction direction, double progress_from, double progress_to) {
-    chunked job = {shipment, direction};
-    int64_t tasks = 0;
+    chunked job = {.shipment = shipment, .direction = direction};
     size_t bytes = 0;
+    EW_EACH (window, shipment->windows)
+        bytes += staged_bytes(&job, window);
+    job.chunk_bytes = ew_piece_bytes(bytes);
+    int64_t tasks = 0;
     ew_status status = EW_OK;
     EW_EACH (window, shipment->windows) {
         tasks += chunk_count(&job, window);
-        if (chunk_count(&job, window))
-            bytes += window->box.bytes;
-        else if (!status && travels(window, direction))
+        if (!status && travels(window, direction) && is_direct(shipment, window))
             status = queue_copy(scope, array_of(shipment, window) + window->box.start,
                                 shipment->device + window->place, window->box.bytes, direction);
     }
     if (status)
         return status;
     int64_t start = ew_trace_start(scope->options);
-    ew_pipeline pipeline = {tasks,       ew_useful_seats(scope->options, tasks),
-                            start_chunk, direction == EW_TO_HOST ? unpack_chunk : NULL,
-                            &job,        progress_from,
-                            progress_to};
+    ew_pipeline pipeline = {.tasks = tasks,
+                            .seats = ew_useful_seats(scope->options, tasks),
+                            .start = start_chunk,
+                            .finish = direction == EW_TO_HOST ? unpack_chunk : NULL,
+                            .job = &job,
+                            .progress_from = progress_from,
+                            .progress_to = progress_to,
+                            .slot_bytes = job.chunk_bytes};
     status = ew_run_pipeline(scope, &pipeline);
     if (!status && tasks)
         ew_trace(scope->options, start, "copy", "%s to the %s, in %lld pinned chunks",

@@ -32,6 +32,7 @@ typedef struct {
     const bool *pinned;  /* by buffer: a single run of such an array needs no staging */
     const int64_t *slice;
     char *staging, *device;
+    bool warm; /* the staging, as for ew_pack */
 } ew_shipment;
 
 /* Each queues as few copies as it can. The uploads are packed first. */

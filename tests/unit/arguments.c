@@ -164,8 +164,8 @@ static void test_packing_moves_just_the_elements(void **state) {
         int64_t origin = 0, size = (int64_t)ew_dtype_size(view.dtype);
         ew_box box = ew_packed_box(&grid, &origin, (size_t)size);
         size_t cut = (size_t)random_below((int)box.bytes);
-        ew_pack(&box, view.data, row, 0, cut);
-        ew_pack(&box, view.data, row + cut, cut, box.bytes - cut);
+        ew_pack(&box, view.data, row, 0, cut, false);
+        ew_pack(&box, view.data, row + cut, cut, box.bytes - cut, false);
         char unpacked[ARENA] = {0}, expected[ARENA] = {0};
         int64_t start = (char *)view.data - arena;
         for (int64_t i = 0; i < ew_element_count(&view); i++) {

@@ -12,7 +12,7 @@ static float ramp[LENGTH]; /* 0, 1, 2, ... */
 
 /* Whether out[i] = a * x[i] + x[i] comes right, for a part of the ramp. */
 static bool axpy_works(ew_program *axpy, const ew_queue *queue, float a, int length) {
-    float out[LENGTH + 1];
+    float out[LENGTH + 1] = {0};
     out[length] = -1;
     ew_value inputs[] = {ew_float(a), floats(ramp, length), floats(ramp, length)};
     ew_value result = floats(out, length);
@@ -46,7 +46,7 @@ static void test_a_new_number_prepares_nothing(void **state) {
 static void test_a_repeated_call_checks_its_numbers(void **state) {
     const ew_queue *queue = queue_of(state);
     ew_program *program = compiled("x[k:k + 2] + 200 // d", NULL);
-    uint8_t x[] = {1, 2, 3, 4, 5}, out[2];
+    uint8_t x[] = {1, 2, 3, 4, 5}, out[2] = {0};
     ew_value inputs[] = {ew_vector(EW_HOST, x, EW_U8, 5), ew_int(1), ew_int(100)};
     ew_value result = ew_vector(EW_HOST, out, EW_U8, 2);
     assert_ok(ew_run(program, inputs, 3, &result, 1, queue));
