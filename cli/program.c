@@ -22,10 +22,10 @@ static const char *read_program(const char *path) {
 
 ew_program *load_program(const Arguments *arguments, const ew_options *options) {
     ew_options named = *options;
-    named.file_name = program_path(arguments);
     const char *text = arguments->subject;
-    if (named.file_name || strcmp(text, "-") == 0)
+    if (strcmp(text, "-") == 0 || program_path(arguments))
         text = read_program(text);
+    named.file_name = program_path(arguments);
     ew_program *program;
     check(ew_compile(text, &named, &program));
     return program;

@@ -74,7 +74,7 @@ const ew_sym *ew_sym_plain_op(ew_unit *unit, ew_op op, const ew_sym *const *oper
     ew_number values[EW_MAX_ARITY];
     ew_weak_kind types[EW_MAX_ARITY];
     bool constant = true;
-    for (int i = 0; i < ew_op_arity(op); i++) {
+    for (int i = 0; i < EW_MAX_ARITY && operands[i]; i++) {
         sym.operands[i] = operands[i];
         key[1 + i] = (uintptr_t)operands[i];
         values[i] = operands[i]->value;
@@ -105,7 +105,7 @@ static const ew_sym *simplify(ew_unit *unit, ew_op op, const ew_sym *const *oper
             return operands[1];
         return is_constant(operands[0], 0) ? operands[2] : NULL;
     }
-    if (ew_op_arity(op) != 2 || operands[0]->type != operands[1]->type)
+    if (!operands[1] || operands[2] || operands[0]->type != operands[1]->type)
         return NULL;
     const ew_sym *a = operands[0], *b = operands[1];
     if (op == EW_OP_LOGICAL_AND && a->type == EW_WEAK_BOOL) {

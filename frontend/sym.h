@@ -34,7 +34,8 @@ const ew_sym *ew_sym_size(ew_unit *unit, const char *name, const int64_t *value)
 /* The number that an input passes by value. `value` is NULL if it is unknown. */
 const ew_sym *ew_sym_passed(ew_unit *unit, const char *name, int input, ew_weak_kind type,
                             const ew_number *value);
-/* Python's arithmetic. Fails at `span` if the operands are known and it does. */
+/* Python's arithmetic, on EW_MAX_ARITY operands of which the unused are NULL. Fails at `span` if
+ * they are known and it does. */
 const ew_sym *ew_sym_op(ew_unit *unit, ew_op op, const ew_sym *const *operands, ew_span span);
 
 /* Shorthands for layout arithmetic. ew_div and ew_mod round down. */

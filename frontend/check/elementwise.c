@@ -74,10 +74,21 @@ static ew_term compare(ew_checker *checker, ew_op op, ew_term *operands, int wea
                          ew_fill(checker, ew_as_array(checker, outside), &shape, outside.span));
 }
 
-/* Powers that need no pow: exact, and much faster. */
-static ew_term power(ew_checker *checker, const ew_node **nodes) {
+static void require_natural(ew_checker *checker, ew_term exponent) {
     ew_unit *unit = checker->unit;
-    ew_dtype dtype = nodes[0]->dtype;
+    if (is_weak_integer(exponent) &&
+        !ew_assume(unit, ew_le(unit, checker->zero, exponent.weak), exponent.span))
+        ew_fail_hint(unit, EW_ERROR_VALUE, exponent.span, "cast the base to a float dtype first",
+                     "an integer array cannot be raised to a negative power");
+}
+
+/* Powers that need no pow: exact, and much faster. */
+static ew_term power(ew_checker *checker, ew_term base, ew_term exponent, ew_dtype dtype) {
+    ew_unit *unit = checker->unit;
+    if (is_integer(dtype))
+        require_natural(checker, exponent);
+    const ew_node *nodes[2] = {ew_as_dtype(checker, base, dtype)};
+    nodes[1] = ew_as_dtype(checker, exponent, dtype);
     if (nodes[1]->kind != EW_NODE_NUMBER || nodes[1]->number->kind != EW_SYM_CONSTANT) {
         bool scalar = !nodes[1]->rank && !is_integer(dtype);
         return make(checker, scalar ? EW_OP_POW_SCALAR : EW_OP_POW, nodes, 2, dtype);
@@ -97,14 +108,6 @@ static ew_term power(ew_checker *checker, const ew_node **nodes) {
     if (value == 0.5)
         return make(checker, EW_OP_SQRT, nodes, 1, dtype);
     return make(checker, EW_OP_POW, nodes, 2, dtype);
-}
-
-static void require_natural(ew_checker *checker, ew_term exponent) {
-    ew_unit *unit = checker->unit;
-    if (is_weak_integer(exponent) &&
-        !ew_assume(unit, ew_le(unit, checker->zero, exponent.weak), exponent.span))
-        ew_fail_hint(unit, EW_ERROR_VALUE, exponent.span, "cast the base to a float dtype first",
-                     "an integer array cannot be raised to a negative power");
 }
 
 static ew_term apply_weak(ew_checker *checker, ew_op op, const ew_term *operands, int arity,
@@ -152,13 +155,12 @@ ew_term ew_apply(ew_checker *checker, ew_op op, const ew_term *operands) {
     for (int i = 0; i < arity && ew_is_comparison(op); i++)
         if (is_weak_integer(terms[i]) && is_integer(resolved.operands[!i]))
             return compare(checker, op, terms, i, resolved.operands[!i]);
+    if (op == EW_OP_POW)
+        return power(checker, terms[0], terms[1], resolved.result);
     const ew_node *nodes[EW_MAX_ARITY] = {0};
-    if (op == EW_OP_POW && is_integer(resolved.result))
-        require_natural(checker, terms[1]);
     for (int i = 0; i < arity; i++)
         nodes[i] = ew_as_dtype(checker, terms[i], resolved.operands[i]);
-    return op == EW_OP_POW ? power(checker, nodes)
-                           : make(checker, op, nodes, arity, resolved.result);
+    return make(checker, op, nodes, arity, resolved.result);
 }
 
 ew_term ew_check_operation(ew_checker *checker, const ew_term *operands) {
