@@ -43,7 +43,15 @@ WORKLOADS = {
 
 def build(folder: Path, mode: str) -> Any:
     (folder / mode).mkdir()
-    command = [EWISE, "gen", folder / "workloads.ew", "-o", folder / mode, "--mode", mode]
+    command: list[str | Path] = [
+        EWISE,
+        "gen",
+        folder / "workloads.ew",
+        "-o",
+        folder / mode,
+        "--mode",
+        mode,
+    ]
     subprocess.run(command, check=True, capture_output=True)
     flags = ["-O2", "-arch=native"] if mode == "nvcc" else ["-O2"]
     return Library(compile_library(folder / mode, "workloads", mode, flags))

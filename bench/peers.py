@@ -102,7 +102,6 @@ def with_jax(workload: Workload, inputs: Inputs, outputs: tuple[Any, ...]) -> Co
     import jax
     import jax.scipy.special
 
-    jax.config.update("jax_enable_x64", True)
     values = [
         jax.dlpack.from_dlpack(x) if torch.is_tensor(x) else jax.numpy.asarray(x)
         for x in inputs.values()

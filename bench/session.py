@@ -48,6 +48,7 @@ class Session:
         os.environ |= {name: f"{self.caches.name}/{name}" for name in CACHES}
         os.environ |= {
             "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+            "JAX_ENABLE_X64": "1",
             "TORCHINDUCTOR_COMPILE_THREADS": "1",
         }
         self.worker = self.new_worker()

@@ -1,6 +1,8 @@
 /* Chooses a stage's tile, so that it has many lanes and reads memory in long runs. */
 #include "codegen/cpu/tile.h"
 
+#include <assert.h>
+
 enum {
     TILE_BYTES = 32768, /* for all of a tile's arrays, to stay in the first-level cache */
     MIN_LANES = 2 * EW_VECTOR_LANES,
@@ -35,6 +37,7 @@ static int lane_capacity(const ew_stage *stage) {
 /* Extends the tile along one axis by up to `room`, and returns how far. */
 static const ew_sym *take(ew_unit *unit, const ew_stage *stage, ew_tile *tile, int axis,
                           const ew_sym *room, bool whole) {
+    assert(axis >= 0);
     *(axis < stage->kept ? &tile->kept : &tile->reduced) |= 1U << axis;
     tile->whole |= (uint32_t)whole << axis;
     return tile->step[axis] = whole ? ew_fix_if_small(unit, stage->extent[axis]) : room;
@@ -125,6 +128,7 @@ static void tile_reduction(ew_unit *unit, const ew_stage *stage, ew_tile *tile) 
 ew_tile ew_choose_tile(ew_unit *unit, const ew_stage *stage) {
     ew_tile tile = {.capacity = lane_capacity(stage)};
     tile.kept_capacity = tile.capacity;
+    assert(stage->kept >= 0 && stage->kept <= stage->rank && stage->rank <= 2 * EW_MAX_RANK);
     for (int axis = 0; axis < stage->rank; axis++)
         tile.step[axis] = ew_sym_int(unit, 1);
     (stage->rank == stage->kept ? tile_elements : tile_reduction)(unit, stage, &tile);

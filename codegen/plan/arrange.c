@@ -2,6 +2,7 @@
  * and short ones such as colour channels written out in the scalar body. */
 #include "codegen/plan/planner.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum { MAX_CHANNELS = 4, MAX_UNROLLED_SCALARS = 1000, MAX_UNROLLED_ACCESSES = 64 };
@@ -28,7 +29,7 @@ static accesses accesses_of(ew_unit *unit, const ew_stage *stage) {
 /* The access that sets the order of the axes: the first that runs along the most of them. */
 static const ew_access *leading_access(ew_unit *unit, const ew_stage *stage) {
     accesses all = accesses_of(unit, stage);
-    const ew_access *leader = all.items[0];
+    const ew_access *leader = stage->stores.items[0].access;
     EW_EACH (access, all)
         if (stage->phases && (*access)->buffer &&
             __builtin_popcount(ew_access_axes(*access, stage->rank)) >
@@ -136,6 +137,7 @@ static ew_stage *unroll(ew_unit *unit, const ew_stage *from, int unrolled) {
     ew_stage *to = ew_new_stage(unit, from->rank - 1, from->kept - !reduced, from->extent);
     ew_axis_map *maps[EW_SMALL];
     const ew_scalar **copies[EW_SMALL];
+    assert(count > 1);
     const ew_scalar **places = EW_NEW(unit, const ew_scalar *, from->scalars.count);
     for (int i = 0; i < count; i++) {
         copies[i] = EW_NEW(unit, const ew_scalar *, from->scalars.count);

@@ -25,8 +25,8 @@ static bool spoils(ew_unit *unit, const ew_plan *plan, const ew_buffer *result,
         for (int id = 0; (write || written_before) && id < stage->scalars.count; id++) {
             const ew_scalar *read = stage->scalars.items[id];
             if (read->access && read->access->buffer == input &&
-                (written_before || !read_once || overlap != EW_SAME_START || read->kind != EW_SCALAR_LOAD ||
-                 !same_elements(unit, stage, read->access, write)))
+                (written_before || !read_once || overlap != EW_SAME_START ||
+                 read->kind != EW_SCALAR_LOAD || !same_elements(unit, stage, read->access, write)))
                 return true;
         }
         written_before |= write != NULL;

@@ -1,6 +1,8 @@
 /* Builds stages: each access and scalar once, and copies over other axes. */
 #include "codegen/plan/planner.h"
 
+#include <assert.h>
+
 ew_stage *ew_new_stage(ew_unit *unit, int rank, int kept, const ew_sym *const *extent) {
     ew_stage *stage = EW_NEW(unit, ew_stage, 1);
     *stage = (ew_stage){.rank = rank, .kept = kept, .when = ew_sym_bool(unit, true)};
@@ -83,9 +85,10 @@ static ew_scalar fold(ew_unit *unit, ew_scalar scalar) {
     ew_scalar number = {EW_SCALAR_NUMBER, .dtype = scalar.dtype, .span = scalar.span};
     const ew_access *access = scalar.access;
     const ew_scalar *const *operands = scalar.operands;
-    if (scalar.kind == EW_SCALAR_COORDINATE && !scalar.axes) {
+    bool fixed = access && !scalar.axes;
+    if (fixed && scalar.kind == EW_SCALAR_COORDINATE) {
         number.number = access->offset;
-    } else if (scalar.kind == EW_SCALAR_LOAD && !scalar.axes && access->buffer->elements &&
+    } else if (fixed && scalar.kind == EW_SCALAR_LOAD && access->buffer->elements &&
                access->offset->kind == EW_SYM_CONSTANT &&
                access->offset->value.integer < access->buffer->count->value.integer &&
                access->offset->value.integer >= 0) {
@@ -106,6 +109,7 @@ const ew_scalar *ew_add_scalar(ew_unit *unit, ew_stage *stage, ew_scalar scalar)
     scalar.phase = 0;
     scalar.axes = scalar.access ? ew_access_axes(scalar.access, stage->rank) : 0;
     for (int i = 0; i < scalar.operand_count; i++) {
+        assert(scalar.operands[i]);
         scalar.axes |= scalar.operands[i]->axes;
         if (scalar.operands[i]->phase > scalar.phase)
             scalar.phase = scalar.operands[i]->phase;
@@ -173,6 +177,7 @@ void ew_finish_stage(ew_unit *unit, ew_stage *stage) {
     stage->scalars.count = count;
     if (stage->phases)
         return;
+    assert(stage->stores.items);
     stage->rank = stage->kept = stage->stores.items[0].every_element ? stage->rank : stage->kept;
     EW_EACH (store, stage->stores)
         store->every_element = false;
