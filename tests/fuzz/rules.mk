@@ -18,7 +18,6 @@ FUZZED_COMMAND := $(FUZZ_BUILD)/command/stand_in.o $(patsubst %.c,$(BUILD)/%.o, 
 $(FUZZ_BUILD)/files $(FUZZ_BUILD)/words: $(FUZZED_COMMAND)
 $(FUZZ_BUILD)/files: WRAPPED := csv_init
 $(FUZZ_BUILD)/words: WRAPPED := malloc ew_constant ew_run open_input
-$(FUZZ_BUILD)/%.o: WARNINGS += -Wno-unused-parameter
 -include $(wildcard $(FUZZ_BUILD)/command/*.d)
 
 $(FUZZERS): %: %.o $(BUILD)/libewise.a

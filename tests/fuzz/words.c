@@ -38,6 +38,7 @@ ew_status __wrap_ew_constant(const char *text, ew_value *value) {
 /* A computed value would start the C compiler. */
 ew_status __wrap_ew_run(ew_program *program, const ew_value *inputs, int input_count,
                         const ew_value *results, int result_count, const ew_queue *queue) {
+    (void)program, (void)inputs, (void)input_count, (void)results, (void)result_count, (void)queue;
     return EW_OK;
 }
 

@@ -39,10 +39,12 @@ void succeed(void) {
 }
 
 void fail(const char *format, ...) {
+    (void)format;
     succeed();
 }
 
 void fail_usage(const char *format, ...) {
+    (void)format;
     succeed();
 }
 
@@ -51,13 +53,18 @@ void check(ew_status status) {
         succeed();
 }
 
-void note(const char *format, ...) {}
+void note(const char *format, ...) {
+    (void)format;
+}
 
 const char *coloured(FILE *stream, const char *code, const char *text) {
+    (void)stream, (void)code;
     return text;
 }
 
-void show_progress(const char *task, double fraction) {}
+void show_progress(const char *task, double fraction) {
+    (void)task, (void)fraction;
+}
 
 void clear_progress(void) {}
 
