@@ -3,30 +3,9 @@
 #include "cli/memory.h"
 #include "tests/fuzz/command/stand_in.h"
 
-#include <csv.h>
 #include <string.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-int __real_csv_init(struct csv_parser *parser, unsigned char options);
-int __wrap_csv_init(struct csv_parser *parser, unsigned char options);
-
-static void *cell_buffer(void *old, size_t size) {
-    static char buffer[1 << 20];
-    (void)old;
-    return size <= sizeof buffer ? buffer : NULL;
-}
-
-static void keep(void *memory) {
-    (void)memory;
-}
-
-/* A failure jumps past csv_free, so the parser must own no memory. */
-int __wrap_csv_init(struct csv_parser *parser, unsigned char options) {
-    int status = __real_csv_init(parser, options);
-    csv_set_realloc_func(parser, cell_buffer);
-    csv_set_free_func(parser, keep);
-    return status;
-}
 
 /* Reads every element. */
 static void touch(ew_value array) {

@@ -16,8 +16,8 @@ run-fuzzers: $(FUZZERS:%=%.run)
 FUZZED_COMMAND := $(FUZZ_BUILD)/command/stand_in.o $(patsubst %.c,$(BUILD)/%.o, \
                       $(filter-out cli/main.c cli/memory.c cli/report.c,$(CLI_SOURCES)))
 $(FUZZ_BUILD)/files $(FUZZ_BUILD)/words: $(FUZZED_COMMAND)
-$(FUZZ_BUILD)/files: WRAPPED := csv_init
-$(FUZZ_BUILD)/words: WRAPPED := malloc ew_constant ew_run open_input
+$(FUZZ_BUILD)/files $(FUZZ_BUILD)/words: WRAPPED := csv_init
+$(FUZZ_BUILD)/words: WRAPPED += malloc ew_constant ew_run open_input
 -include $(wildcard $(FUZZ_BUILD)/command/*.d)
 
 $(FUZZERS): %: %.o $(BUILD)/libewise.a

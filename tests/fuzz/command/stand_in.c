@@ -4,8 +4,12 @@
 #include "cli/memory.h"
 #include "cli/report.h"
 
+#include <csv.h>
 #include <stdlib.h>
 #include <string.h>
+
+int __real_csv_init(struct csv_parser *parser, unsigned char options);
+int __wrap_csv_init(struct csv_parser *parser, unsigned char options);
 
 jmp_buf command_exit;
 
@@ -32,6 +36,24 @@ void *enlarge(void *items, size_t *capacity, size_t count, size_t item_size) {
 void free_command_memory(void) {
     while (block_count)
         free(blocks[--block_count]);
+}
+
+static void *cell_buffer(void *old, size_t size) {
+    static char buffer[1 << 20];
+    (void)old;
+    return size <= sizeof buffer ? buffer : NULL;
+}
+
+static void keep(void *memory) {
+    (void)memory;
+}
+
+/* A failure jumps past csv_free, so the parser must own no memory. */
+int __wrap_csv_init(struct csv_parser *parser, unsigned char options) {
+    int status = __real_csv_init(parser, options);
+    csv_set_realloc_func(parser, cell_buffer);
+    csv_set_free_func(parser, keep);
+    return status;
 }
 
 void succeed(void) {
