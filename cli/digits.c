@@ -2,13 +2,45 @@
 #include "cli/digits.h"
 
 #include "cli/array.h"
+#include "cli/memory.h"
 
+#include <fenv.h>
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+
+static const long double powers[] = {1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,
+                                     1e7L,  1e8L,  1e9L,  1e10L, 1e11L, 1e12L, 1e13L,
+                                     1e14L, 1e15L, 1e16L, 1e17L, 1e18L, 1e19L, 1e20L,
+                                     1e21L, 1e22L, 1e23L, 1e24L, 1e25L, 1e26L, 1e27L};
+
+/* Whether a long double holds this power of ten exactly, and any 64-bit integer. */
+static bool is_exact(int64_t exponent) {
+    return LDBL_MANT_DIG >= 64 && llabs(exponent) < COUNT(powers);
+}
+
+static long double scaled(long double number, int64_t exponent) {
+    return exponent < 0 ? number / powers[-exponent] : number * powers[exponent];
+}
+
+/* One operation on exact operands rounds once. Rounding that to a double is right unless it lies
+ * next to a tie. */
+bool convert_quickly(uint64_t digits, int64_t exponent, double *result) {
+    if (!is_exact(exponent))
+        return false;
+    if (FLT_EVAL_METHOD == 0 && digits >> DBL_MANT_DIG == 0 && llabs(exponent) <= 22) {
+        /* Both are exact in a double too. */
+        double value = (double)(int64_t)digits, power = (double)powers[llabs(exponent)];
+        *result = exponent < 0 ? value / power : value * power;
+        return true;
+    }
+    long double wide = scaled(digits, exponent);
+    *result = (double)(wide * (1 + LDBL_EPSILON));
+    return *result == (double)(wide * (1 - LDBL_EPSILON));
+}
 
 /* Reads the output of printf's %e. */
 static Decimal split(const char *text) {
@@ -40,11 +72,48 @@ static int safe_digits(double number, ew_dtype dtype) {
     return dtype == EW_F32 && fabs(number) >= FLT_MIN ? FLT_DIG : 1;
 }
 
+/* As rounded_decimal, and gives the double that it reads back as. Gives up next to a tie. */
+static bool round_quickly(double number, int count, Decimal *decimal, double *read_back) {
+    int exponent = number == 0 ? 0 : (int)floor(log10(fabs(number))), shift = count - 1 - exponent;
+    long double whole = is_exact(shift) ? scaled(fabs(number), shift) : 0;
+    if (whole < powers[count - 1] || whole >= powers[count] - 1)
+        return false;
+    int64_t digits = llrintl(whole);
+    if (fabsl(whole - digits) > 0.49L || !convert_quickly((uint64_t)digits, -shift, read_back))
+        return false;
+    *read_back = copysign(*read_back, number);
+    for (; digits % 10 == 0; digits /= 10)
+        count--;
+    *decimal = (Decimal){.negative = number < 0, .count = count, .exponent = exponent};
+    for (; count; digits /= 10)
+        decimal->digits[--count] = (char)('0' + digits % 10);
+    return true;
+}
+
+static Spelling away_from_zero(double number, int count) {
+    fesetround(number < 0 ? FE_DOWNWARD : FE_UPWARD);
+    Spelling spelling = with_digits(number, count);
+    fesetround(FE_TONEAREST);
+    return spelling;
+}
+
 Decimal shortest_decimal(double number, ew_dtype dtype) {
     for (int count = safe_digits(number, dtype);; count++) {
-        Spelling trial = with_digits(number, count);
-        if (count == DBL_DECIMAL_DIG || rounded_to(dtype, strtod(trial.text, NULL)) == number)
-            return split(trial.text);
+        Decimal decimal;
+        double read_back;
+        if (!round_quickly(number, count, &decimal, &read_back)) {
+            Spelling trial = with_digits(number, count);
+            decimal = split(trial.text);
+            read_back = strtod(trial.text, NULL);
+        }
+        if (count == DBL_DECIMAL_DIG || rounded_to(dtype, read_back) == number)
+            return decimal;
+        /* The gap above a power of two is twice that below, so a farther decimal may do. */
+        if (frexp(fabs(number), &(int){0}) == 0.5) {
+            Spelling farther = away_from_zero(number, count);
+            if (rounded_to(dtype, strtod(farther.text, NULL)) == number)
+                return split(farther.text);
+        }
     }
 }
 

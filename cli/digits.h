@@ -15,6 +15,8 @@ typedef struct {
     int count, exponent;
 } Decimal;
 
+/* The double nearest to digits x 10^exponent, unless that takes strtod to find. */
+bool convert_quickly(uint64_t digits, int64_t exponent, double *result);
 Decimal shortest_decimal(double number, ew_dtype dtype);
 /* Rounded to at most `count` digits. */
 Decimal rounded_decimal(double number, int count);

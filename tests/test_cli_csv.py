@@ -173,6 +173,14 @@ def test_written_numbers_read_back_exactly(run, dtype):
     assert np.loadtxt(cells, dtype).tobytes() == values.tobytes()
 
 
+def test_written_floats_are_pythons(run):
+    values = RANDOM.standard_normal(3000) * 10.0 ** RANDOM.integers(-14, 30, 3000)
+    powers = np.append(10.0 ** np.arange(-20, 30), -(2.0 ** np.arange(-100, 100)))
+    values = np.concatenate([values, values.round(3), powers, np.nextafter(powers, 0)])
+    cells = list(map(repr, values.tolist()))
+    assert run("\n".join(cells), "x", "x=-.csv", "-o", "-.csv").stdout.decode().split()[1:] == cells
+
+
 def test_written_tables(run):
     done = run("", "x", "x=[[0.1, 2, -0.0], [1e16, 1e-5, nan]]", "-o", "-.tsv")
     assert done.stdout == b"0.1\t2.0\t-0.0\n1e+16\t1e-05\tnan\n"

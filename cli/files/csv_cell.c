@@ -1,10 +1,10 @@
 /* Reads the text of one CSV cell as a number, correctly rounded. */
 #include "cli/files/csv_cell.h"
 
+#include "cli/digits.h"
 #include "cli/memory.h"
 #include "cli/text.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,26 +64,6 @@ static const char *scan_exponent(const char *start, int64_t *exponent) {
     return end > first ? end : start;
 }
 
-/* The digits and these powers of ten are exact in a long double, so one operation gives a result
- * that is rounded once. Rounding that to a double is right unless it lies next to a tie. */
-static bool convert_quickly(Digits digits, double *result) {
-    static const long double powers[] = {1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,
-                                         1e7L,  1e8L,  1e9L,  1e10L, 1e11L, 1e12L, 1e13L,
-                                         1e14L, 1e15L, 1e16L, 1e17L, 1e18L, 1e19L, 1e20L,
-                                         1e21L, 1e22L, 1e23L, 1e24L, 1e25L, 1e26L, 1e27L};
-    if (LDBL_MANT_DIG < 64 || digits.overflowed || llabs(digits.exponent) >= COUNT(powers))
-        return false;
-    long double power = powers[llabs(digits.exponent)];
-    if (FLT_EVAL_METHOD == 0 && digits.value >> DBL_MANT_DIG == 0 && llabs(digits.exponent) <= 22) {
-        double value = (double)(int64_t)digits.value; /* both are exact in a double too */
-        *result = digits.exponent < 0 ? value / (double)power : value * (double)power;
-        return true;
-    }
-    long double wide = digits.exponent < 0 ? digits.value / power : digits.value * power;
-    *result = (double)(wide * (1 + LDBL_EPSILON));
-    return *result == (double)(wide * (1 - LDBL_EPSILON));
-}
-
 static double convert_slowly(const char *start, const char *end, int64_t exponent) {
     enum { EXPONENT_ROOM = 32 };
     char usual[128];
@@ -116,7 +96,7 @@ static const char *scan_unsigned(const char *start, char mark, Cell *cell) {
     cell->kind = end > point ? CELL_FLOAT : digits.overflowed ? CELL_LONG_INTEGER : CELL_INTEGER;
     cell->magnitude = digits.value;
     cell->grouped = digits.grouped;
-    if (!convert_quickly(digits, &cell->real))
+    if (digits.overflowed || !convert_quickly(digits.value, digits.exponent, &cell->real))
         cell->real = convert_slowly(start, last, digits.exponent);
     return end;
 }
