@@ -78,12 +78,7 @@ static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *Py_UN
 static void destroy(PyObject *object) {
     ew_py_program *self = (ew_py_program *)object;
     PyTypeObject *type = Py_TYPE(object);
-    if (self->program) {
-        /* Unloading waits for the program's launches. */
-        PyThreadState *thread = PyEval_SaveThread();
-        ew_program_destroy(self->program);
-        PyEval_RestoreThread(thread);
-    }
+    ew_program_destroy(self->program);
     Py_XDECREF(self->inputs);
     Py_XDECREF(self->results);
     Py_XDECREF(self->positions);

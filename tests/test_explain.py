@@ -30,7 +30,7 @@ def test_the_tour_has_every_stage_and_says_what_it_assumed(explain):
     assert tour.startswith("Assuming x, y: f32[n]; n = 1048576; sm_90")
     titles = ["Tokens", "Syntax tree", "Typed graph", "Plan", "CUDA C", "Host code", "PTX", "SASS"]
     assert re.findall(r"^\d\. (.*)", tour, re.MULTILINE) == titles
-    for landmark in ("__global__", "cudaMalloc", ".entry"):
+    for landmark in ("a * x + y", "__global__", "cudaMalloc", ".entry"):
         assert landmark in tour
     assert "S2R" in tour or "pip install nvidia-cuda-nvdisasm" in tour
 

@@ -33,3 +33,10 @@ def test_the_example_builds_against_an_installed_library(build, tmp_path):
     assert (
         run(program, LD_LIBRARY_PATH=f"{lib}:{os.getenv('LD_LIBRARY_PATH', lib)}") == "12 24 36\n"
     )
+
+
+def test_the_manual_shows_that_example():
+    shown = (ROOT / "docs/c-api.md").read_text().split("```c\n")[1].split("```")[0]
+    assert " ".join(shown.split()) in " ".join(
+        (ROOT / "examples/library/axpy.c").read_text().split()
+    )

@@ -1,4 +1,4 @@
-"""The wheel, outside the checkout, and the Dask example."""
+"""The wheel, outside the checkout, and the examples."""
 
 import math
 import os
@@ -48,3 +48,11 @@ def test_the_dask_example():
     printed = run(sys.executable, ROOT / "examples/dask/haversine.py")
     spherical_cap = 100 * (1 - math.cos(5000 / 6371)) / 2
     assert float(re.match(r"[\d.]+", printed)[0]) == pytest.approx(spherical_cap, abs=0.2)
+
+
+def test_the_manuals_example():
+    manual = (ROOT / "docs/python.md").read_text()
+    example = re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1]
+    printed = run(sys.executable, "-c", f"{example}print(y)")
+    assert "__global__" in printed
+    assert printed.endswith("[1. 3. 5. 7.]\n")

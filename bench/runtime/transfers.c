@@ -41,8 +41,8 @@ static int repeats_for(size_t count) {
     return count <= 1 << 20 ? 31 : 5;
 }
 
-static void compare(sum_of_two job, const char *label, int threads, double textbook) {
-    job.program = compiled("2*a + b", &(ew_options){.threads = threads});
+static void compare(sum_of_two job, const char *label, double textbook) {
+    job.program = compiled("2*a + b", NULL);
     memset(job.out, 0, job.count * sizeof(float));
     double time = time_of(call_ewise, &job, repeats_for(job.count));
     size_t wrong = 0;
@@ -68,13 +68,11 @@ void measure_host_arrays(void) {
     for (int i = 0; i < EW_COUNT(powers); i++) {
         job.count = (size_t)1 << powers[i];
         textbook = time_of(textbook_glue, &job, repeats_for(job.count));
-        compare(job, "", 0, textbook);
+        compare(job, "", textbook);
     }
-    compare(job, "4 threads", 4, textbook);
-    compare(job, "8 threads", 8, textbook);
     sum_of_two pinned = {pinned_copy(job.a), pinned_copy(job.b), pinned_copy(job.out),
                          .count = LARGE};
-    compare(pinned, "pinned", 0, textbook);
+    compare(pinned, "pinned", textbook);
     float *arrays[][2] = {{job.a, pinned.a}, {job.b, pinned.b}, {job.out, pinned.out}};
     for (int i = 0; i < EW_COUNT(arrays); i++) {
         free(arrays[i][0]);

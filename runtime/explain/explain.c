@@ -137,20 +137,27 @@ static const char *excerpt_start(const char *text, const char *landmark) {
     return at ? at : text;
 }
 
-/* It stops early at the end of a function. */
+/* It stops early at the end of a function. Returns the first line that it leaves out. */
+static const char *write_lines(ew_writer *out, const char *line, const tour_stop *stop) {
+    for (int shown = 0; *line && shown < stop->lines; line = next_line(line)) {
+        shown = *line == '}' ? stop->lines : shown + (*line != '\n');
+        if (*line != '\n' || stop->stage == EW_STAGE_PLAN)
+            ew_line(out, "%.*s", (int)strcspn(line, "\n"), line);
+    }
+    return line;
+}
+
 static void write_excerpt(ew_writer *out, const request *job, const tour_stop *stop) {
     const char *text = job->text, *landmark = stop->landmark;
     if (!landmark)
         landmark = job->variant.kernels.count
                        ? ew_format(out->unit, ".text.%s:", job->variant.kernels.items->name)
                        : "";
-    const char *start = excerpt_start(text, landmark), *line = start;
-    for (int shown = 0; *line && shown < stop->lines; line = next_line(line)) {
-        shown = *line == '}' ? stop->lines : shown + (*line != '\n');
-        if (*line != '\n' || stop->stage == EW_STAGE_PLAN)
-            ew_line(out, "%.*s", (int)strcspn(line, "\n"), line);
-    }
-    if (start > text || *line)
+    /* A tuned kernel has the program's arithmetic in a function of its own. */
+    if (stop->stage == EW_STAGE_CUDA && strstr(text, "_element("))
+        write_lines(out, excerpt_start(text, "_element("), stop);
+    const char *start = excerpt_start(text, landmark);
+    if (*write_lines(out, start, stop) || start > text)
         ew_line(out, "... (--stage %s shows all of it)", stop->name);
 }
 

@@ -143,13 +143,11 @@ static int nearest_arch(const library *nvrtc, int arch) {
 static ew_cuda_flags flags_for(const library *nvrtc, const ew_cuda_job *job, const char *target) {
     ew_cuda_flags flags = ew_flags_for(job);
     flags.items[flags.count++] = target;
+    flags.items[flags.count++] = "--modify-stack-limit=false"; /* the limit is the process's */
     if (nvrtc->version >= 12040)
         flags.items[flags.count++] = "--minimal";
-    if (nvrtc->version >= 12090) {
-        /* Else it opens the driver for a cache of its own, and raises the process's stack limit. */
+    if (nvrtc->version >= 12090) /* else it opens the driver for a cache of its own */
         flags.items[flags.count++] = "--no-cache";
-        flags.items[flags.count++] = "--modify-stack-limit=false";
-    }
     return flags;
 }
 
