@@ -7,8 +7,10 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <setjmp.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -169,6 +171,18 @@ static void test_an_unwritable_cache_costs_a_compile(void **state) {
     assert_int_equal(build_value("-DVALUE=4", false), 4);
 }
 
+static void test_a_write_that_stops_halfway_leaves_no_file(void **state) {
+    (void)state;
+    struct rlimit before;
+    getrlimit(RLIMIT_FSIZE, &before);
+    signal(SIGXFSZ, SIG_IGN);
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){sample.size / 2, before.rlim_max}),
+                     0);
+    ew_cache_write(key_for(1), NULL, &sample);
+    setrlimit(RLIMIT_FSIZE, &before);
+    assert_int_equal(described().entries, 0);
+}
+
 #define IN_FOLDER(test) cmocka_unit_test_setup_teardown(test, make_folder, remove_folder)
 
 int main(void) {
@@ -178,6 +192,7 @@ int main(void) {
         IN_FOLDER(test_sixteen_processes_start_cold),
         IN_FOLDER(test_flags_and_compiler_are_in_the_key),
         IN_FOLDER(test_an_unwritable_cache_costs_a_compile),
+        IN_FOLDER(test_a_write_that_stops_halfway_leaves_no_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
