@@ -76,6 +76,27 @@ static Sample *take_sample(const Input *text, char delimiter) {
     return sample;
 }
 
+/* Spaces also stand in titles and between thousands, so they divide only rows that are no number.
+ */
+static Sample *try_spaces(const Input *text, Sample *otherwise) {
+    Sample *lines = take_sample(text, '\t'), *spaced = take_sample(text, ' ');
+    const Row *doubtful = NULL;
+    bool is_table = false;
+    for (int i = 0; i < MIN(lines->count, spaced->count); i++) {
+        bool is_one_number = count_numbers(&lines->rows[i]) > 0;
+        if (is_one_number && spaced->rows[i].count == 1)
+            return lines;
+        if (is_one_number && !doubtful)
+            doubtful = &lines->rows[i];
+        is_table |= !is_one_number && count_numbers(&spaced->rows[i]) > 0;
+    }
+    if (doubtful && !is_table)
+        fail("%s: row %zu, column 1: '%s' may be one number or several; put commas between "
+             "columns, or no spaces between thousands",
+             text->name, doubtful->number, printable(*doubtful->cells));
+    return score(spaced) > SAMPLE_CELLS ? spaced : otherwise;
+}
+
 /* On a tie, the one that is rarer in text and numbers wins. */
 static Sample *choose_delimiter(const Input *text) {
     bool commas_are_decimal = text->csv.decimal_mark == ',' && !memchr(text->data, '"', text->size);
@@ -85,16 +106,7 @@ static Sample *choose_delimiter(const Input *text) {
         if (score(sample) > score(best))
             best = sample;
     }
-    if (score(best) > SAMPLE_CELLS)
-        return best;
-    /* Spaces also stand in titles and in numbers, so they divide only rows that are no number. */
-    Sample *spaced = take_sample(text, ' ');
-    bool is_column = false;
-    for (int i = 0; i < best->count; i++)
-        is_column |= count_numbers(&best->rows[i]) > 0;
-    if (is_column)
-        return take_sample(text, '\t');
-    return score(spaced) > SAMPLE_CELLS ? spaced : best;
+    return score(best) > SAMPLE_CELLS ? best : try_spaces(text, best);
 }
 
 int column_number(const char *name, int width) {
