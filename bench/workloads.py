@@ -212,6 +212,7 @@ EXTRA = [
     Workload("wide-columns", "max(a, axis=0)", {"a": f32(SIDE, SIDE)}),
     Workload("three-columns", "mean(a*a, axis=0)", {"a": f32(N // 2, 3)}),
     Workload("middle-axis", "sum(a, axis=1)", {"a": f32(2048, 300, 250)}),
+    Workload("short-columns", "sum(a, axis=0)", {"a": f32(12, N // 8)}),
     Workload("layer-norm", LAYER_NORM, {"a": f32(131072, 1024), "g": f32(1024), "b": f32(1024)}),
     Workload("short-softmax", SOFTMAX, {"a": f32(N // 50, 50)}),
     Workload("argmax-rows", "argmax(a, axis=-1)", {"a": f32(32768, 4096)}),

@@ -78,8 +78,18 @@ def row_reduction(draw):
     return f"{name}(i64(a[:, {view}]) - i64(b){axis})", inputs
 
 
+def column_reduction(draw):
+    dtype, columns = draw.choice(["u8", "i16", "f32"]), draw.choice([64, 70, 333, 1200])
+    inputs = {"a": numbers(dtype, 3, draw.choice([2, 7, 12, 90]), columns + draw.randrange(2))}
+    name, result = draw.choice(["sum", "max", "argmin"]), draw.choice(["i16", "f32", "i64"])
+    return f"{result}({name}(a[..., :{columns}], axis=1) + a[:, 0, :{columns}])", inputs
+
+
+FAMILIES = [stencil, misaligned_update, channels, transposed, row_reduction, column_reduction]
+
+
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("make", [stencil, misaligned_update, channels, transposed, row_reduction])
+@pytest.mark.parametrize("make", FAMILIES)
 def test_layouts(device, make, seed):
     text, inputs = make(random.Random(seed))
     scope = NAMES | {name: array.copy() for name, array in inputs.items()}

@@ -223,15 +223,23 @@ static void write_element_stores(ew_reducer *work) {
 
 static void write_result_stores(ew_reducer *work) {
     ew_emitter *emitter = work->emitter;
+    ew_scalars stored = ew_stored_values(emitter);
+    ew_spot at = {work->kept_at, work->index};
     ew_open(&emitter->body, "if (%s == 0%s%s)", work->team.member, work->active ? " && " : "",
             work->active ? work->active : "");
-    ew_open_unrolled(emitter, "lane", work->team.results);
     if (work->team.results > 1) {
         const char **inner = &work->index[emitter->stage->kept - 1];
         *inner = ew_format(emitter->unit, "%s + lane", *inner);
     }
-    ew_write_element(emitter, work->index, ew_as_index(emitter, "blockIdx.y"));
-    ew_close_unrolled(emitter, work->team.results);
+    if (work->team.results > 1 && !emitter->stage->parts) {
+        ew_provide_loads(emitter, ew_leaves(emitter, stored), work->index);
+        ew_window_stores(&work->lanes);
+        ew_store_lanes(&work->lanes, ew_define_function(emitter, "result", stored), at);
+    } else {
+        ew_open_unrolled(emitter, "lane", work->team.results);
+        ew_write_element(emitter, work->index, ew_as_index(emitter, "blockIdx.y"));
+        ew_close_unrolled(emitter, work->team.results);
+    }
     ew_close(&emitter->body);
 }
 

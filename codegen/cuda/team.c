@@ -50,6 +50,8 @@ static void write_tree(ew_team *team, const ew_scalar *reduction, ew_total total
     }
     ew_total mine = at(unit, shared, own);
     ew_total other = at(unit, shared, ew_format(unit, "%s + %s", own, step));
+    if (team->columns)
+        ew_open(body, "if (%s > 1)", team->size);
     ew_open_unrolled(emitter, "lane", team->results);
     assign(body, mine, total);
     ew_close_unrolled(emitter, team->results);
@@ -65,6 +67,8 @@ static void write_tree(ew_team *team, const ew_scalar *reduction, ew_total total
     ew_open_unrolled(emitter, "lane", team->results);
     assign(body, total, at(unit, shared, first));
     ew_close_unrolled(emitter, team->results);
+    if (team->columns)
+        ew_close(body);
 }
 
 static const char *write_shuffle(ew_emitter *emitter, ew_dtype dtype, const char *value,

@@ -51,7 +51,8 @@ static bool plan_tiling(tiling *tile, ew_scalars leaves) {
     const ew_sym *const *extent = emitter->stage->extent;
     if (!tile->turned.count)
         return false;
-    bool large = shared <= 8 && held <= 12 && emitter->stage->scalars.count <= 64 &&
+    /* A small tile has enough bytes in flight if an element has many. */
+    bool large = shared + held <= 8 && emitter->stage->scalars.count <= 64 &&
                  !ew_within(emitter->unit, extent[tile->across], 0, 96) &&
                  !ew_within(emitter->unit, extent[tile->along], 0, 96);
     tile->side = large ? 64 : 32;

@@ -179,6 +179,8 @@ static bool needs_axis(ew_unit *unit, const ew_stage *stage, const ew_access *ac
            least > EW_SMALL && least != INT64_MAX;
 }
 
+/* A short axis is worth unrolling if it would be the inner one of some access, if a choice depends
+ * on it, or if it is the only one reduced. */
 static bool gains_by_unrolling(ew_unit *unit, const ew_stage *stage, accesses all, int axis) {
     bool inner = false, chosen = false, needed = false;
     EW_EACH (access, all) {
@@ -187,13 +189,13 @@ static bool gains_by_unrolling(ew_unit *unit, const ew_stage *stage, accesses al
         chosen |= dense && !(*access)->buffer;
         needed |= needs_axis(unit, stage, *access, axis);
     }
+    if (axis >= stage->kept)
+        return inner || stage->kept == stage->rank - 1;
     bool channels = ew_within(unit, stage->extent[axis], 0, MAX_CHANNELS);
-    return chosen ||
-           (inner && (axis >= stage->kept || (!needed && (channels || axis < stage->kept - 1))));
+    return chosen || (inner && !needed && (channels || axis < stage->kept - 1));
 }
 
-/* A short axis is worth unrolling if it would be the inner one of some access, or if a choice
- * depends on it. Returns -1 if there is none. */
+/* Returns -1 if there is none. */
 static int axis_to_unroll(ew_unit *unit, const ew_stage *stage) {
     accesses all = accesses_of(unit, stage);
     for (int axis = stage->rank - 1; stage->rank > 1 && axis >= 0; axis--) {
