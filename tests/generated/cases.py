@@ -74,6 +74,14 @@ def cases(n):
     yield "symmetric", Array(a, a + a.T), len(a)
     a, b = numbers("i1", n), numbers("i1", n)
     yield "rebound", read(a), read(b), 2**63, written(a - b), n
+    for rows, columns in (h + 1, w + 1), (8, w // 16 * 16 + 16):
+        a, b = numbers("u1", rows, columns), numbers("u1", rows, columns)
+        edges = b.copy()
+        edges[1:, 1:] += a[1:, :-1] - a[:-1, 1:]
+        yield "edges", read(a), Array(b, edges), rows, columns
+        yield "across", read(a), written(~a.T), rows, columns
+        x = numbers("i2", rows, columns)
+        yield "row_sums", read(x), written(x.sum(axis=1)), rows, columns
 
 
 def guarded(array, shift):
