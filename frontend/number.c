@@ -168,9 +168,9 @@ static ew_number_fault apply_integer(ew_op op, wide a, wide b, wide *value) {
     case EW_OP_BITWISE_INVERT:
         *value = ~a;
         return fine;
-    default: /* rounding and the like leave an integer as it is */
+    default: /* as in a kernel, "=" and a libm function leave an integer as it is */
         *value = a;
-        return fine;
+        return *ew_op_spelling(op) ? fine : undefined;
     }
 }
 
@@ -190,68 +190,27 @@ static double integer_ratio(wide a, wide b) {
 
 /* ---- Floats and complex numbers ---- */
 
-static const struct {
-    double (*unary)(double), (*binary)(double, double);
+/* An operation's definitions, each in the field that its signature fits. */
+typedef struct {
+    double (*unary)(double), (*binary)(double, double), (*ternary)(double, double, double);
+    int (*test)(double), (*complex_test)(ew_COMPLEX);
+    double (*complex_part)(ew_COMPLEX);
     ew_COMPLEX (*complex_unary)(ew_COMPLEX), (*complex_binary)(ew_COMPLEX, ew_COMPLEX);
-} functions[EW_OP_CAST] = {
-#define ELEMENTARY(id, name) [EW_OP_##id] = {.unary = (name), .complex_unary = ew_##name##_COMPLEX}
-#define UNARY(id, name)                                                                            \
-    [EW_OP_##id] = {.unary = ew_##name##_REAL, .complex_unary = ew_##name##_COMPLEX}
-#define BINARY(id, name)                                                                           \
-    [EW_OP_##id] = {.binary = ew_##name##_REAL, .complex_binary = ew_##name##_COMPLEX}
-    ELEMENTARY(SQRT, sqrt),
-    ELEMENTARY(EXP, exp),
-    ELEMENTARY(EXP2, exp2),
-    ELEMENTARY(EXPM1, expm1),
-    ELEMENTARY(LOG, log),
-    ELEMENTARY(LOG2, log2),
-    ELEMENTARY(LOG10, log10),
-    ELEMENTARY(LOG1P, log1p),
-    ELEMENTARY(SIN, sin),
-    ELEMENTARY(COS, cos),
-    ELEMENTARY(TAN, tan),
-    ELEMENTARY(ASIN, asin),
-    ELEMENTARY(ACOS, acos),
-    ELEMENTARY(ATAN, atan),
-    ELEMENTARY(SINH, sinh),
-    ELEMENTARY(COSH, cosh),
-    ELEMENTARY(TANH, tanh),
-    ELEMENTARY(ASINH, asinh),
-    ELEMENTARY(ACOSH, acosh),
-    ELEMENTARY(ATANH, atanh),
-    UNARY(SIGN, sign),
-    UNARY(SQUARE, square),
-    UNARY(RECIPROCAL, reciprocal),
-    BINARY(MINIMUM, minimum),
-    BINARY(MAXIMUM, maximum),
-    BINARY(FMIN, fmin),
-    BINARY(FMAX, fmax),
-    [EW_OP_ADD] = {.complex_binary = ew_add_COMPLEX},
-    [EW_OP_SUBTRACT] = {.complex_binary = ew_subtract_COMPLEX},
-    [EW_OP_MULTIPLY] = {.complex_binary = ew_multiply_COMPLEX},
-    [EW_OP_DIVIDE] = {.complex_binary = ew_divide_COMPLEX},
-    [EW_OP_NEGATIVE] = {.complex_unary = ew_negative_COMPLEX},
-    [EW_OP_CONJ] = {.complex_unary = ew_conj_COMPLEX},
-    [EW_OP_POW] = {.binary = pow, .complex_binary = ew_pow_COMPLEX},
-    [EW_OP_ROUND] = {.unary = rint, .complex_unary = ew_round_COMPLEX},
-    [EW_OP_RINT] = {.unary = rint, .complex_unary = ew_round_COMPLEX},
-    [EW_OP_FLOOR_DIVIDE] = {.binary = ew_floor_divide_REAL},
-    [EW_OP_REMAINDER] = {.binary = ew_remainder_REAL},
-    [EW_OP_LOGADDEXP] = {.binary = ew_logaddexp_REAL},
-    [EW_OP_FMOD] = {.binary = fmod},
-    [EW_OP_HYPOT] = {.binary = hypot},
-    [EW_OP_ATAN2] = {.binary = atan2},
-    [EW_OP_COPYSIGN] = {.binary = copysign},
-    [EW_OP_NEXTAFTER] = {.binary = nextafter},
-    [EW_OP_RSQRT] = {.unary = ew_rsqrt_REAL},
-    [EW_OP_ABS] = {.unary = fabs},
-    [EW_OP_FABS] = {.unary = fabs},
-    [EW_OP_CBRT] = {.unary = cbrt},
-    [EW_OP_ERF] = {.unary = erf},
-    [EW_OP_ERFC] = {.unary = erfc},
-    [EW_OP_CEIL] = {.unary = ceil},
-    [EW_OP_FLOOR] = {.unary = floor},
-    [EW_OP_TRUNC] = {.unary = trunc},
+} definitions;
+
+static const definitions functions[] = {
+#define IF_FITS(field, function)                                                                   \
+    .field = _Generic(function, __typeof__(((definitions *)0)->field) : (function), default : NULL)
+#define EW_DEFINITION(id, real, complex)                                                           \
+    [EW_OP_##id] = {IF_FITS(unary, real),                                                          \
+                    IF_FITS(binary, real),                                                         \
+                    IF_FITS(ternary, real),                                                        \
+                    IF_FITS(test, real),                                                           \
+                    IF_FITS(complex_test, complex),                                                \
+                    IF_FITS(complex_part, complex),                                                \
+                    IF_FITS(complex_unary, complex),                                               \
+                    IF_FITS(complex_binary, complex)},
+#include "frontend/definitions.def"
 };
 
 static double apply_real(ew_op op, double a, double b, double c) {
@@ -267,13 +226,13 @@ static double apply_real(ew_op op, double a, double b, double c) {
         return a / b;
     case EW_OP_NEGATIVE:
         return -a;
-    case EW_OP_FMA:
-        return fma(a, b, c);
     case EW_OP_LDEXP:
         return ew_ldexp_REAL(a, (long long)fmax(fmin(b, INT32_MAX), INT32_MIN));
     case EW_OP_LGAMMA:
         return lgamma_r(a, &sign);
     default:
+        if (functions[op].ternary)
+            return functions[op].ternary(a, b, c);
         if (functions[op].binary)
             return functions[op].binary(a, b);
         return functions[op].unary ? functions[op].unary(a) : a;
@@ -281,8 +240,9 @@ static double apply_real(ew_op op, double a, double b, double c) {
 }
 
 static ew_number_fault apply_complex(ew_op op, ew_COMPLEX a, ew_COMPLEX b, ew_number *result) {
-    if (op == EW_OP_ABS || op == EW_OP_REAL)
-        return give_real(result, op == EW_OP_ABS ? ew_abs_COMPLEX(a) : a.re);
+    op = op == EW_OP_RINT ? EW_OP_ROUND : op;
+    if (op == EW_OP_REAL || functions[op].complex_part)
+        return give_real(result, op == EW_OP_REAL ? a.re : functions[op].complex_part(a));
     if (functions[op].complex_binary)
         return give_complex(result, functions[op].complex_binary(a, b));
     return give_complex(result, functions[op].complex_unary ? functions[op].complex_unary(a) : a);
@@ -353,14 +313,6 @@ static ew_number_fault apply_typed(ew_op op, const ew_op_types *types, const ew_
         return give_bool(result, is_true(operands[0]) != is_true(operands[1]));
     case EW_OP_LOGICAL_NOT:
         return give_bool(result, !is_true(operands[0]));
-    case EW_OP_ISNAN:
-        return give_bool(result, ew_isnan_COMPLEX(a));
-    case EW_OP_ISINF:
-        return give_bool(result, ew_isinf_COMPLEX(a));
-    case EW_OP_ISFINITE:
-        return give_bool(result, ew_isfinite_COMPLEX(a));
-    case EW_OP_SIGNBIT:
-        return give_bool(result, ew_signbit_REAL(a.re));
     case EW_OP_WHERE:
         return give_as(result, kind, operands[is_true(operands[0]) ? 1 : 2]);
     case EW_OP_ONES_LIKE:
@@ -372,6 +324,9 @@ static ew_number_fault apply_typed(ew_op op, const ew_op_types *types, const ew_
     default:
         break;
     }
+    if (functions[op].test)
+        return give_bool(result, operands[0].kind == EW_WEAK_COMPLEX ? functions[op].complex_test(a)
+                                                                     : functions[op].test(a.re));
     if (kind > EW_WEAK_INT || (op == EW_OP_POW && operands[1].integer < 0))
         return apply_inexact(op, ew_has_kind(types->operands[0], "c"), operands, result);
     if (kind == EW_WEAK_BOOL && op == EW_OP_BITWISE_INVERT)

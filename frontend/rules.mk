@@ -1,4 +1,4 @@
-# The scanner and the parser are generated into the build folder.
+# The scanner, the parser and the table of definitions are generated into the build folder.
 
 FLEX  ?= flex
 BISON ?= bison
@@ -21,3 +21,10 @@ $(BUILD)/frontend/scanner.c: frontend/scanner.l
 
 $(BUILD)/frontend/scanner.o $(BUILD)/frontend/grammar.o: %.o: %.c $(BUILD)/frontend/grammar.h
 	$(COMPILE) -Wno-unused-parameter -Wno-unused-function -c $< -o $@
+
+$(BUILD)/frontend/definitions.def: frontend/definitions.awk \
+        $(addprefix frontend/arithmetic/,real.h complex.h elementary.h) frontend/ops.def
+	@mkdir -p $(@D)
+	awk -f $^ > $@
+
+$(BUILD)/frontend/number.o tidy/frontend/number.c: $(BUILD)/frontend/definitions.def

@@ -290,3 +290,16 @@ def test_known_mistakes(device):
 def test_numbers_that_do_not_suit_the_array(text, dtype):
     with pytest.raises(ewise.Error):
         ewise.evaluate(text, a=np.array([2], dtype), device="cpu")
+
+
+@pytest.mark.parametrize(
+    "numbers", [(0.75, -2.5, 3.0), (0.0, 0.5, 1.5), (0.3 - 2j, 1 + 1j, 2j), (5, 3, 4)]
+)
+def test_every_operation_on_weak_numbers(numbers):
+    for op in OPERATIONS.values():
+        given = (numbers[0], 3) if op.name == "ldexp" else numbers[: op.arity]
+        wanted = numpy_answer(op, map(np.atleast_1d, given))
+        if wanted is None or (op.rule == "COMPARE" and isinstance(given[0], complex)):
+            continue
+        actual = ewise.evaluate(op.call(list(map(repr, given))), device="cpu")
+        np.testing.assert_allclose(actual, wanted[0], rtol=1e-14, err_msg=op.name, strict=True)
