@@ -10,7 +10,7 @@
 
 enum {
     MOST_SLOTS = 64,
-    MOST_WORKERS = 12 /* fill the bus; more only crowd the driver and the cache */
+    MOST_WORKERS = 10 /* fill the bus; more only crowd the driver and the cache */
 };
 
 static _Atomic(ew_slot *) slots; /* of all contexts; the list only grows */
