@@ -75,7 +75,8 @@ def row_reduction(draw):
     inputs = {"a": numbers(dtype, 7, length + 1), "b": numbers(dtype, 7, draw.choice([1, length]))}
     view = draw.choice(["1:", ":-1", ":0:-1"])
     name, axis = draw.choice(["sum", "max", "argmin"]), draw.choice(["", ", axis=1"])
-    return f"{name}(i64(a[:, {view}]) - i64(b){axis})", inputs
+    other = draw.choice(["b", "a[:, :-1]"])
+    return f"{name}(i64(a[:, {view}]) - 2 * i64({other}) + i64(b){axis})", inputs
 
 
 def column_reduction(draw):
@@ -98,6 +99,18 @@ def test_layouts(device, make, seed):
     np.testing.assert_array_equal(result, scope["a"], text, strict=True)
 
 
+@pytest.mark.parametrize("dtype", ["u8", "f32"])
+def test_inexact_functions_have_the_simple_schedules_bits(device, dtype):
+    if device == "cpu":
+        pytest.skip("the CPU's tuned schedule has vector functions of its own")
+    text = "x = f32(a) / 99; y = tanh(x ** 2.2); return y, y[1:, 1:] - y[:-1, :-1], sin(x.T)"
+    tuned, simple = (
+        ewise.evaluate(text, a=numbers(dtype, 40, 700), device=device, schedule=schedule)
+        for schedule in ("tuned", "simple")
+    )
+    assert [each.tobytes() for each in tuned] == [each.tobytes() for each in simple]
+
+
 def test_any_byte_but_zero_is_true(device):
     x, i = np.array([0, 2, 255, 1] * 5000, "u1").view(bool), np.array([2, 1, 0])
     results = ewise.evaluate(
@@ -106,3 +119,10 @@ def test_any_byte_but_zero_is_true(device):
     expected = x.astype("i4"), x.sum(), np.equal(x, True), ~x, x[i] + 1
     for result, right in zip(results, expected, strict=True):
         np.testing.assert_array_equal(result, right, strict=True)
+
+
+@pytest.mark.parametrize("length", [6, 519, 5003])
+def test_a_stencil_in_a_rows_last_partial_batch(device, length):
+    a = numbers("f32", length)
+    result = ewise.evaluate("sum(a[2:] - 2 * a[:-2])", a=a, device=device)
+    assert result == np.sum(a[2:] - 2 * a[:-2])

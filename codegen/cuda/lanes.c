@@ -275,13 +275,16 @@ void ew_load_windows(ew_lanes *lanes, ew_windows windows, ew_spot at) {
     ew_close_unrolled(lanes->emitter, lanes->width);
 }
 
+/* Lanes of a stencil share slots. Those past the end go first, so that the true ones prevail. */
 void ew_load_singly(ew_lanes *lanes, ew_windows windows, ew_spot at) {
-    ew_open_unrolled(lanes->emitter, "lane", lanes->width);
+    ew_writer *body = &lanes->emitter->body;
+    ew_line(body, "#pragma unroll");
+    ew_open(body, "for (int lane = %d; lane >= 0; lane--)", lanes->width - 1);
     location place = locate(lanes, at, windows_split_axes(lanes, windows), "k", true);
     EW_EACH (window, windows)
         EW_EACH (member, (*window)->members)
             load_member(lanes, *window, member, &place);
-    ew_close_unrolled(lanes->emitter, lanes->width);
+    ew_close(body);
 }
 
 /* ---- Stores ---- */

@@ -3,6 +3,7 @@
 #include "codegen/glue/forms.h"
 #include "frontend/diagnostic.h"
 
+#include <assert.h>
 #include <string.h>
 
 typedef enum { PRIMARY, UNARY, PRODUCT, SUM, ORDER, EQUALITY, BOTH, EITHER, CHOICE } looseness;
@@ -102,6 +103,7 @@ static term spell(ew_body *body, ew_op op, const ew_op_types *types, const term 
         bool alone = at > value.text && (at[-1] == '(' || (at[-1] == ' ' && at[-2] == ',')) &&
                      (at[2] == ')' || at[2] == ',');
         term operand = operands[at[1] - '0'];
+        assert(operand.text);
         bool is_cast = *operand.text == '(' && at[2] != '.';
         ew_print(&writer, "%.*s%s", (int)(at - text), text,
                  within(body, operand,
@@ -192,11 +194,11 @@ static term arithmetic(ew_body *body, term a, const char *sign, term b, loosenes
 
 static const struct comparison {
     ew_op op;
-    const char *sign, *mirrored;
     int opposite;
-} COMPARISONS[] = {{EW_OP_EQUAL, "==", "==", 1},      {EW_OP_NOT_EQUAL, "!=", "!=", 0},
-                   {EW_OP_LESS, "<", ">", 3},         {EW_OP_GREATER_EQUAL, ">=", "<=", 2},
-                   {EW_OP_LESS_EQUAL, "<=", ">=", 5}, {EW_OP_GREATER, ">", "<", 4}};
+    const char *sign, *mirrored;
+} COMPARISONS[] = {{EW_OP_EQUAL, 1, "==", "=="},      {EW_OP_NOT_EQUAL, 0, "!=", "!="},
+                   {EW_OP_LESS, 3, "<", ">"},         {EW_OP_GREATER_EQUAL, 2, ">=", "<="},
+                   {EW_OP_LESS_EQUAL, 5, "<=", ">="}, {EW_OP_GREATER, 4, ">", "<"}};
 
 static bool is_whole_operation(const ew_sym *sym) {
     bool whole = sym->kind == EW_SYM_OP && sym->type <= EW_WEAK_INT;
