@@ -126,9 +126,10 @@ def smooth(text, function, operands, ulps):
         trusted = np.isfinite(point)
         if term.error is not None and function not in (np.add, np.subtract, np.multiply):
             trusted &= (step < 0.05 * np.abs(point)) & (step < 0.05)
+        directions = (1, -1, 1j, -1j) if term.kind == "c" else (1, -1)
         moved = [
-            function(*points[:index], point + shift, *points[index + 1 :]) - precise
-            for shift in (step, -step)
+            function(*points[:index], point + step * direction, *points[index + 1 :]) - precise
+            for direction in directions
         ]
         inherited = inherited + np.where(trusted, 2 * np.abs(moved).max(axis=0), np.inf)
     return rounded(text, precise, dtype, ulps, inherited)
