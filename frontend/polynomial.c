@@ -168,6 +168,12 @@ static const ew_sym *divide(ew_unit *unit, ew_op op, polynomial *sum, const ew_s
 }
 
 const ew_sym *ew_normal_form(ew_unit *unit, ew_op op, const ew_sym *a, const ew_sym *b) {
+    if (op == EW_OP_GREATER || op == EW_OP_GREATER_EQUAL)
+        return ew_normal_form(unit, op == EW_OP_GREATER ? EW_OP_LESS : EW_OP_LESS_EQUAL, b, a);
+    if (op == EW_OP_NOT_EQUAL) {
+        const ew_sym *equal = ew_normal_form(unit, EW_OP_EQUAL, a, b);
+        return equal ? ew_not(unit, equal) : NULL;
+    }
     expansion found = {0};
     if (op == EW_OP_MULTIPLY)
         return add_multiple(&found, 1, a, b) ? build(unit, &found.sum) : NULL;

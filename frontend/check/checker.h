@@ -4,6 +4,9 @@
 
 #include "frontend/check/step.h"
 
+/* Later passes count elements, and multiply the counts by an element's size, in 64 bits. */
+#define EW_MAX_ELEMENTS (INT64_C(1) << 58)
+
 typedef struct {
     int rank;
     const ew_sym *extent[EW_MAX_RANK];

@@ -51,13 +51,12 @@ static void **slot_of(ew_checker *checker, const ew_node *node, const ew_shape *
                        (size_t)checker->key.count * sizeof(uintptr_t));
 }
 
-/* Later passes count elements, and multiply the counts by an element's size, in 64 bits. */
 static void require_countable(ew_checker *checker, const ew_shape *shape) {
     double count = 1;
     for (int i = 0; i < shape->rank; i++)
         if (shape->extent[i]->known && shape->extent[i]->value.integer)
             count *= (double)shape->extent[i]->value.integer;
-    if (count > 0x1p58)
+    if (count > (double)EW_MAX_ELEMENTS)
         ew_fail(checker->unit, EW_ERROR_VALUE, checker->step->mark,
                 "an array of shape %s has too many elements",
                 ew_shape_text(checker->unit, shape->rank, shape->extent));

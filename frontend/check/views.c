@@ -7,6 +7,12 @@ ew_term ew_check_slice(ew_checker *checker, const ew_term *operands) {
     return (ew_term){EW_TERM_SLICE, .sequence = parts};
 }
 
+/* Such a position lies outside every array, even one whose size is not known. */
+static bool is_remote(ew_unit *unit, const ew_sym *position) {
+    return position->kind == EW_SYM_CONSTANT &&
+           !ew_within(unit, position, -EW_MAX_ELEMENTS, EW_MAX_ELEMENTS);
+}
+
 /* A negative position counts from the end. */
 static const ew_sym *from_start(ew_checker *checker, const ew_sym *position, const ew_sym *extent) {
     ew_unit *unit = checker->unit;
@@ -23,7 +29,10 @@ static const ew_sym *slice_bound(ew_checker *checker, ew_term bound, const ew_sy
     const ew_sym *highest = ew_add(unit, extent, lowest);
     if (bound.kind == EW_TERM_NONE)
         return defaults_low ? lowest : highest;
-    const ew_sym *position = from_start(checker, ew_as_integer(checker, bound), extent);
+    const ew_sym *given = ew_as_integer(checker, bound);
+    if (is_remote(unit, given))
+        return given->value.integer < 0 ? lowest : highest;
+    const ew_sym *position = from_start(checker, given, extent);
     if (!ew_assume(unit, ew_le(unit, lowest, position), checker->step->span))
         return lowest;
     return ew_assume(unit, ew_le(unit, position, highest), checker->step->span) ? position
@@ -57,7 +66,8 @@ static const ew_sym *pick(ew_checker *checker, ew_term index, const ew_sym *exte
     ew_unit *unit = checker->unit;
     const ew_sym *given = ew_as_integer(checker, index);
     const ew_sym *position = from_start(checker, given, extent);
-    if (!ew_assume(unit, ew_le(unit, checker->zero, position), checker->step->span) ||
+    if (is_remote(unit, given) ||
+        !ew_assume(unit, ew_le(unit, checker->zero, position), checker->step->span) ||
         !ew_assume(unit, ew_lt(unit, position, extent), checker->step->span))
         ew_fail(unit, EW_ERROR_INDEX, index.span, "index %s is out of range for a length of %s",
                 ew_extent_text(unit, given), ew_extent_text(unit, extent));
