@@ -261,7 +261,7 @@ def real_error(name, actual, precise, points):
     error = np.abs(extended(actual) - precise) / spacing(size, actual.dtype)
     special = ~np.isfinite(extended(rounded)) | (precise == 0)
     error = np.where(special, np.where(same_bits(actual, rounded), 0, np.inf), error)
-    return np.nan_to_num(error, nan=np.inf)
+    return np.nan_to_num(error, nan=np.inf, posinf=np.inf)
 
 
 def complex_error(name, actual, precise, points):
@@ -287,7 +287,7 @@ def complex_error(name, actual, precise, points):
         special = (np.abs(got) == np.abs(wanted)) & signs | np.isnan(got) & np.isnan(wanted)
         error = np.where(np.isfinite(wanted), error, np.where(special, 0, np.inf))
         errors.append(np.where((part(precise) == 0) & ~signs & (not algebraic), np.inf, error))
-    error = np.nan_to_num(np.hypot(*errors), nan=np.inf)
+    error = np.nan_to_num(np.hypot(*errors), nan=np.inf, posinf=np.inf)
     if algebraic:  # their infinities and NaNs depend on the formula, in NumPy too
         in_range = np.abs(precise) < float(np.finfo(actual.dtype).max) / 2
         error = np.where(finite_operands & in_range, error, 0)

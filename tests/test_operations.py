@@ -61,7 +61,9 @@ def test_vector_math_library(name):
 
 @pytest.mark.parametrize(
     "pair",
-    itertools.permutations(DTYPES, 2) if FULL else [("i64", "u64"), ("u64", "i8"), ("f16", "i64")],
+    list(itertools.permutations(DTYPES, 2))
+    if FULL
+    else [("i64", "u64"), ("u64", "i8"), ("f16", "i64")],
     ids="-".join,
 )
 def test_mixed_operands(device, pair):
