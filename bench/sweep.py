@@ -89,6 +89,8 @@ def summarise(rows: list[Row], peers: list[str], worst: int) -> None:
         ((ratio, row) for row in rows if (ratio := lead(row))), key=lambda pair: pair[0]
     )
     if not ranked:
+        slowest = sorted(rows, key=lambda row: rate(row, "ewise"))[:worst]
+        print(f"The slowest of {len(rows)} cases:", *(row["name"].split()[1] for row in slowest))
         return
     mean = statistics.geometric_mean(ratio for ratio, _ in ranked)
     print(f"\nOver {len(ranked)} cases ewise runs at {mean:.2f}x the best peer, in geometric mean.")

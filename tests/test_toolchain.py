@@ -113,7 +113,7 @@ def test_the_toolkits_stub_is_no_gpu(cli, tmp_path):
     if not stub.exists():
         pytest.skip("no CUDA toolkit")
     (tmp_path / "libcuda.so.1").symlink_to(stub)
-    env = environment(LD_LIBRARY_PATH=tmp_path)
+    env = environment(LD_LIBRARY_PATH=f"{tmp_path}:{os.getenv('LD_LIBRARY_PATH', '')}")
     assert "stub" in cli("run", "x + 1", "x=[1]", "--device", "gpu", env=env, status=1).stderr
 
 
