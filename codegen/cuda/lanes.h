@@ -72,6 +72,8 @@ int ew_natural_width(ew_emitter *emitter, int axis);
 bool ew_lanes_accept(ew_lanes *lanes, const ew_sym *condition, ew_trust needed);
 /* Whether rows are a whole number of batches, likewise. */
 bool ew_whole_rows(ew_lanes *lanes);
+/* Where the first batch that keeps its margin starts. */
+int ew_first_inside(const ew_lanes *lanes);
 bool ew_is_flat(const ew_lanes *lanes, const ew_access *access);
 /* Sorts the loads among `leaves`, or the stage's stores, into windows. */
 void ew_window_loads(ew_lanes *lanes, ew_scalars leaves);

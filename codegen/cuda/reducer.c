@@ -9,7 +9,9 @@ enum {
     MAX_UNROLLED = 1024,
     MIN_RAGGED_BATCHES = 64, /* in a row, for one partial batch to be a small share */
     MIN_TEAM_ELEMENTS = 12,  /* that a team loads at once */
-    MANY_ROWS = 16384        /* enough to fill the device with a warp for each */
+    MIN_BLOCK_COLUMNS = 4,
+    FEW_BLOCKS = 128,
+    MANY_ROWS = 16384 /* enough to fill the device with a warp for each */
 };
 
 bool ew_stores_every_element(const ew_stage *stage) {
@@ -44,6 +46,16 @@ static void choose_width(ew_reducer *work) {
     lanes->whole_rows = !work->ragged;
 }
 
+/* In a short row, a thread of many bytes would have too few neighbours to fill a sector with. */
+static bool has_room_to_deepen(const ew_reducer *work) {
+    const ew_lanes *lanes = &work->lanes;
+    ew_emitter *emitter = work->emitter;
+    return work->team.columns || lanes->depth == 1 ||
+           2 * lanes->depth * lanes->width <= ew_natural_width(emitter, lanes->last - 1) ||
+           !ew_within(emitter->unit, ew_reduced_count(emitter->unit, emitter->stage), 0,
+                      2L * lanes->depth * MIN_TEAM_ELEMENTS - 1);
+}
+
 static void choose_depth(ew_reducer *work) {
     const ew_stage *stage = work->emitter->stage;
     ew_lanes *lanes = &work->lanes;
@@ -53,12 +65,9 @@ static void choose_depth(ew_reducer *work) {
             bytes += lanes->width * (int)ew_dtype_size((*load)->dtype);
     int wanted = work->in_registers ? MAX_HELD_BYTES : BYTES_IN_FLIGHT;
     int most = lanes->width > 2 ? 4 : 16 / lanes->width;
-    const ew_sym *length = ew_reduced_count(work->emitter->unit, stage);
-    /* In a short row, a deep thread would have too few neighbours to fill a sector with. */
     while (lanes->depth < most && 2 * lanes->depth * bytes <= wanted &&
            2 * lanes->depth * lanes->width * ew_body_cost(stage) <= MAX_UNROLLED &&
-           (work->team.columns || lanes->depth == 1 ||
-            !ew_within(work->emitter->unit, length, 0, 2L * lanes->depth * MIN_TEAM_ELEMENTS - 1)))
+           has_room_to_deepen(work))
         lanes->depth *= 2;
 }
 
@@ -101,7 +110,13 @@ static void choose_geometry(ew_reducer *work) {
         kernel->block[0] = threads;
     } else if (work->team.columns) {
         const ew_sym *worthwhile = ew_div(unit, shares, ew_sym_int(unit, 4));
-        kernel->block[1] = ew_min(unit, ew_div(unit, threads, power_of_two(unit, groups, EW_WARP)),
+        /* With no parts to fill the device, narrower blocks are more blocks. */
+        const ew_sym *wide =
+            stage->parts ? groups
+                         : ew_min(unit, groups,
+                                  ew_max(unit, ew_div(unit, groups, ew_sym_int(unit, FEW_BLOCKS)),
+                                         ew_sym_int(unit, MIN_BLOCK_COLUMNS)));
+        kernel->block[1] = ew_min(unit, ew_div(unit, threads, power_of_two(unit, wide, EW_WARP)),
                                   power_of_two(unit, worthwhile, block_threads(work)));
         kernel->block[0] = ew_div(unit, threads, kernel->block[1]);
     } else {

@@ -57,10 +57,43 @@ static ew_spot locate(const ew_reducer *work, const char *at, const char **index
     return (ew_spot){work->team.columns ? work->kept_at : at, index};
 }
 
+/* Whether the batch at `start` is whole, and keeps its margins. */
+static const char *is_inside(const ew_reducer *work, const char *start) {
+    ew_unit *unit = work->emitter->unit;
+    const ew_lanes *lanes = &work->lanes;
+    return ew_format(unit, "%s%s + %d <= %s",
+                     lanes->before ? ew_format(unit, "%s >= %d && ", start, lanes->before) : "",
+                     start, work->along + lanes->after, work->length);
+}
+
+/* A branch among the wide loads would make each wait for the last. So a batch at a row's end first
+ * loads one that is inside, and is put right afterwards. */
+static void write_ragged_loads(ew_reducer *work, ew_windows windows) {
+    ew_emitter *emitter = work->emitter;
+    ew_unit *unit = emitter->unit;
+    ew_lanes *lanes = &work->lanes;
+    const char *index[2 * EW_MAX_RANK], *start = batch_start(work);
+    const char *from = ew_fresh_name(emitter, "from"), *lane = ew_format(unit, "%s + lane", start);
+    int first = ew_first_inside(lanes);
+    ew_open(&emitter->body, "if (%s >= %d)", work->length, first + work->along + lanes->after);
+    ew_open_unrolled(emitter, "batch", lanes->depth);
+    ew_line(&emitter->body, "const %s %s = %s ? %s : %d;", emitter->index_type, from,
+            is_inside(work, start), start, first);
+    ew_load_windows(lanes, windows, locate(work, from, index));
+    ew_close_unrolled(emitter, lanes->depth);
+    ew_close(&emitter->body);
+    ew_open_unrolled(emitter, "batch", lanes->depth);
+    ew_open(&emitter->body, "if (!(%s))", is_inside(work, start));
+    ew_load_singly(lanes, windows,
+                   locate(work, ew_clamp_index(emitter, lane, work->length, 1), index));
+    ew_close(&emitter->body);
+    ew_close_unrolled(emitter, lanes->depth);
+}
+
 static void write_loads(ew_reducer *work, ew_scalars leaves) {
     ew_emitter *emitter = work->emitter;
     ew_lanes *lanes = &work->lanes;
-    const char *index[2 * EW_MAX_RANK], *start = batch_start(work);
+    const char *index[2 * EW_MAX_RANK];
     if (work->simple) {
         locate(work, work->start, index);
         ew_provide_loads(emitter, leaves, index);
@@ -68,24 +101,14 @@ static void write_loads(ew_reducer *work, ew_scalars leaves) {
     }
     ew_windows windows = ew_declare_windows(lanes, leaves);
     ew_provide_lanes(lanes);
-    if (!windows.count)
-        return;
-    ew_open_unrolled(emitter, "batch", lanes->depth);
-    if (work->ragged) {
-        const char *lane = ew_format(emitter->unit, "%s + lane", start);
-        ew_open(&emitter->body, "if (%s%s + %d <= %s)",
-                lanes->before ? ew_format(emitter->unit, "%s >= %d && ", start, lanes->before) : "",
-                start, work->along + lanes->after, work->length);
-        ew_load_windows(lanes, windows, locate(work, start, index));
-        ew_else(&emitter->body);
-        ew_load_singly(lanes, windows,
-                       locate(work, ew_clamp_index(emitter, lane, work->length, 1), index));
-        ew_close(&emitter->body);
-    } else {
-        const char *at = ew_clamp_index(emitter, start, work->length, work->along);
+    if (windows.count && work->ragged) {
+        write_ragged_loads(work, windows);
+    } else if (windows.count) {
+        const char *at = ew_clamp_index(emitter, batch_start(work), work->length, work->along);
+        ew_open_unrolled(emitter, "batch", lanes->depth);
         ew_load_windows(lanes, windows, locate(work, at, index));
+        ew_close_unrolled(emitter, lanes->depth);
     }
-    ew_close_unrolled(emitter, lanes->depth);
 }
 
 /* Parts take turns through the row, a team's worth of batches each. */

@@ -16,7 +16,7 @@ static void measure(striping *work) {
     ew_unit *unit = emitter->unit;
     const ew_lanes *lanes = &work->kernel->lanes;
     const ew_sym *const *extent = emitter->stage->extent;
-    work->start = (lanes->before + lanes->width - 1) / lanes->width * lanes->width;
+    work->start = ew_first_inside(lanes);
     const ew_sym *room =
         ew_sub(unit, extent[work->along], ew_sym_int(unit, work->start + lanes->after));
     work->batches =

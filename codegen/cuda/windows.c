@@ -63,6 +63,10 @@ bool ew_whole_rows(ew_lanes *lanes) {
                            EW_TRUST_ROWS);
 }
 
+int ew_first_inside(const ew_lanes *lanes) {
+    return (lanes->before + lanes->width - 1) / lanes->width * lanes->width;
+}
+
 bool ew_is_flat(const ew_lanes *lanes, const ew_access *access) {
     ew_unit *unit = lanes->emitter->unit;
     for (int axis = lanes->first + 1; axis < lanes->last; axis++)
