@@ -148,13 +148,13 @@ gray_kernel(const unsigned char *img, unsigned char *out, long long n, long long
     ew_move16(&out[i], out_lanes);
 }
 
-/* Vectors: a block takes a tile of 4096 elements, and a thread 16 of them, 8 at a time. Blocks
- * past the last whole tile take the rest, an element a thread. */
+/* Vectors: a block takes a tile of 2048 elements, and a thread 8 of them. Blocks past the last
+ * whole tile take the rest, an element a thread. */
 static __global__ void __launch_bounds__(256)
 gray_kernel2(const unsigned char *img, unsigned char *out, long long n, long long tiles,
              long long w, long long img_stride0) {
     if ((long long)blockIdx.x >= tiles) {
-        const long long i = tiles * 4096 + ((long long)blockIdx.x - tiles) * 256 + threadIdx.x;
+        const long long i = tiles * 2048 + ((long long)blockIdx.x - tiles) * 256 + threadIdx.x;
         if (i < n) {
             const long long k0 = i / w;
             const long long k1 = i % w;
@@ -164,35 +164,28 @@ gray_kernel2(const unsigned char *img, unsigned char *out, long long n, long lon
         }
         return;
     }
-    const long long i = (long long)blockIdx.x * 4096 + threadIdx.x * 8;
-    unsigned char img_lanes[2][8];
-    unsigned char img_lanes2[2][8];
-    unsigned char img_lanes3[2][8];
+    const long long i = (long long)blockIdx.x * 2048 + threadIdx.x * 8;
+    unsigned char img_lanes[8];
+    unsigned char img_lanes2[8];
+    unsigned char img_lanes3[8];
+    long long i0 = i / w;
+    long long i1 = i % w;
     #pragma unroll
-    for (int batch = 0; batch < 2; batch++) {
-        long long i0 = (i + batch * 2048) / w;
-        long long i1 = (i + batch * 2048) % w;
-        #pragma unroll
-        for (int lane = 0; lane < 8; lane++) {
-            img_lanes[batch][lane] = img[i0 * img_stride0 + i1 * 3];
-            img_lanes2[batch][lane] = img[i0 * img_stride0 + i1 * 3 + 1];
-            img_lanes3[batch][lane] = img[i0 * img_stride0 + i1 * 3 + 2];
-            if (++i1 == w) {
-                i1 = 0;
-                i0++;
-            }
+    for (int lane = 0; lane < 8; lane++) {
+        img_lanes[lane] = img[i0 * img_stride0 + i1 * 3];
+        img_lanes2[lane] = img[i0 * img_stride0 + i1 * 3 + 1];
+        img_lanes3[lane] = img[i0 * img_stride0 + i1 * 3 + 2];
+        if (++i1 == w) {
+            i1 = 0;
+            i0++;
         }
     }
+    __align__(8) unsigned char out_lanes[8];
     #pragma unroll
-    for (int batch = 0; batch < 2; batch++) {
-        __align__(8) unsigned char out_lanes[8];
-        #pragma unroll
-        for (int lane = 0; lane < 8; lane++) {
-            out_lanes[lane] = gray_kernel_element(img_lanes[batch][lane], img_lanes2[batch][lane],
-                                                  img_lanes3[batch][lane]);
-        }
-        ew_move8(&out[i + batch * 2048], out_lanes);
+    for (int lane = 0; lane < 8; lane++) {
+        out_lanes[lane] = gray_kernel_element(img_lanes[lane], img_lanes2[lane], img_lanes3[lane]);
     }
+    ew_move8(&out[i], out_lanes);
 }
 
 static __device__ __forceinline__ unsigned char blur_kernel_element(unsigned char img,
@@ -388,9 +381,9 @@ int gray_device(const uint8_t *img, uint8_t *out, size_t h, size_t w, size_t img
         status = ew_launch(gray_kernel, tiles + ew_divide_down(n + 255 - 4096 * tiles, 256), 1,
                            256, 1, stream, img, out, n, tiles, w, img_pitch);
 
-    const size_t tiles2 = (uintptr_t)out % 8 == 0 ? tiles : 0;
+    const size_t tiles2 = (uintptr_t)out % 8 == 0 ? n / 2048 : 0;
     if (!status && n > 0 && !aligned)
-        status = ew_launch(gray_kernel2, tiles2 + ew_divide_down(n + 255 - 4096 * tiles2, 256), 1,
+        status = ew_launch(gray_kernel2, tiles2 + ew_divide_down(n + 255 - 2048 * tiles2, 256), 1,
                            256, 1, stream, img, out, n, tiles2, w, img_pitch);
 
     return status;

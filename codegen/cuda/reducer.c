@@ -121,8 +121,11 @@ static void choose_geometry(ew_reducer *work) {
         kernel->block[0] = ew_div(unit, threads, kernel->block[1]);
     } else {
         const ew_sym *most = ew_sym_int(unit, largest_team(work));
-        if (!revisits(stage))
-            most = ew_where(unit, ew_lt(unit, groups, ew_sym_int(unit, MANY_ROWS)), most, warp);
+        /* Many rows fill the device with small teams, which pool less and idle less. */
+        const ew_sym *enough =
+            ew_ceil_div(unit, ew_sym_int(unit, MANY_ROWS), ew_max(unit, groups, one));
+        if (!revisits(stage) && !stage->parts)
+            most = ew_min(unit, most, ew_mul(unit, enough, warp));
         const ew_sym *warps =
             ew_min(unit, ew_mul(unit, ew_ceil_div(unit, shares, warp), warp), most);
         kernel->block[0] =

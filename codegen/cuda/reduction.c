@@ -74,8 +74,8 @@ static void write_ragged_loads(ew_reducer *work, ew_windows windows) {
     ew_lanes *lanes = &work->lanes;
     const char *index[2 * EW_MAX_RANK], *start = batch_start(work);
     const char *from = ew_fresh_name(emitter, "from"), *lane = ew_format(unit, "%s + lane", start);
-    int first = ew_first_inside(lanes);
-    ew_open(&emitter->body, "if (%s >= %d)", work->length, first + work->along + lanes->after);
+    int first = ew_first_inside(lanes), least = first + work->along + lanes->after;
+    ew_open(&emitter->body, "if (%s >= %d)", work->length, least);
     ew_open_unrolled(emitter, "batch", lanes->depth);
     ew_line(&emitter->body, "const %s %s = %s ? %s : %d;", emitter->index_type, from,
             is_inside(work, start), start, first);
@@ -83,7 +83,8 @@ static void write_ragged_loads(ew_reducer *work, ew_windows windows) {
     ew_close_unrolled(emitter, lanes->depth);
     ew_close(&emitter->body);
     ew_open_unrolled(emitter, "batch", lanes->depth);
-    ew_open(&emitter->body, "if (!(%s))", is_inside(work, start));
+    ew_open(&emitter->body, "if (!(%s) &&\n    (%s < %s || %s < %d))", is_inside(work, start),
+            start, work->length, work->length, least);
     ew_load_singly(lanes, windows,
                    locate(work, ew_clamp_index(emitter, lane, work->length, 1), index));
     ew_close(&emitter->body);

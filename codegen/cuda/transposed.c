@@ -184,9 +184,9 @@ const ew_sym *ew_schedule_transposed(ew_emitter *emitter, ew_trust trust) {
     const ew_function *function = ew_define_function(emitter, "element", stored);
     choose_sweeps(&tile, trust);
     write_corner(&tile);
-    write_loads(&tile, &tile.reading, tile.turned);
     if (tile.direct.count)
         write_loads(&tile, &tile.writing, tile.direct);
+    write_loads(&tile, &tile.reading, tile.turned);
     write_turn(&tile);
     write_stores(&tile, function);
     emitter->max_threads = EW_DEFAULT_BLOCK;

@@ -3,6 +3,7 @@
 
 enum {
     BYTES_IN_FLIGHT = 32,   /* for each thread: enough to hide the latency of memory */
+    ENOUGH_STORED = 48,     /* bytes for each thread, past which going deeper is slower */
     MAX_HELD_BYTES = 320,   /* registers */
     MAX_UNROLLED = 1024,    /* operations: compile time */
     LONG_ROW_BATCHES = 256, /* beyond which a row's ends are a small share of it */
@@ -72,9 +73,13 @@ static int choose_depth(const ew_lanes *lanes, bool has_tables) {
                    ? STENCIL_DEPTH
                    : 2;
     int cost = lanes->width * (has_tables ? stage->scalars.count : ew_body_cost(stage));
-    int wanted = BYTES_IN_FLIGHT * (has_tables ? 2 : 1), depth = 1;
+    /* A table is worth spreading over more elements; counting across rows is not. */
+    int wanted = BYTES_IN_FLIGHT * (has_tables ? 2 : 1) / (lanes->crossing ? 2 : 1);
+    int stored = 0, depth = 1;
+    EW_EACH (store, stage->stores)
+        stored += lanes->width * (int)ew_dtype_size(store->value->dtype);
     int most = lanes->margins && !lanes->stacked ? 1 : lanes->width > 1 ? 4 : 8;
-    while (depth < most && depth * lanes->fresh_bytes < wanted &&
+    while (depth < most && depth * lanes->fresh_bytes < wanted && depth * stored < ENOUGH_STORED &&
            held_bytes(lanes, 2 * depth) <= MAX_HELD_BYTES / 2 && 2 * depth * cost <= MAX_UNROLLED)
         depth *= 2;
     return depth;

@@ -4,7 +4,7 @@
 
 enum {
     ROW_BLOCKS = 8192,    /* many times what a device runs at once, so the last wave is short */
-    COLUMN_BLOCKS = 2048, /* fewer, since each leaves many partial results */
+    COLUMN_BLOCKS = 1024, /* fewer, since each leaves many partial results */
     MIN_BLOCK_ELEMENTS = 16384,
     BLOCK_COLUMNS = 128 /* about how many neighbouring results one block takes */
 };
