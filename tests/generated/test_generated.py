@@ -150,6 +150,14 @@ def test_an_example_runs_on_the_cpu_and_its_committed_output_is_current(example,
     make_example(example, build, "nvcc", ROOT / "kernels_out", "generate", "CHECK=--check")
 
 
+@needs_toolkit
+@pytest.mark.parametrize("mode", CUDA_MODES)
+def test_the_examples_build_without_a_gpu(build, mode, tmp_path):
+    for example in EXAMPLES:
+        make_example(example, build, mode, tmp_path)
+        assert os.access(tmp_path / example.name, os.X_OK)
+
+
 @pytest.mark.skipif(not shutil.which("cmake"), reason="no cmake")
 def test_the_installed_cmake_function(build, tmp_path):
     run("make", "-s", "-C", ROOT, "install-cmake", f"PREFIX={tmp_path}")
