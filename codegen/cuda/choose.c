@@ -4,15 +4,6 @@
 
 #include <stdlib.h>
 
-int ew_body_cost(const ew_stage *stage) {
-    int cost = 0;
-    EW_EACH (scalar, stage->scalars)
-        cost += (*scalar)->kind == EW_SCALAR_OP
-                    ? ew_op_cost((*scalar)->op, (*scalar)->operands[0]->dtype)
-                    : (*scalar)->kind != EW_SCALAR_NUMBER;
-    return cost;
-}
-
 int ew_block_threads(const ew_emitter *emitter) {
     return emitter->listing->block ? emitter->listing->block : EW_DEFAULT_BLOCK;
 }
@@ -27,12 +18,14 @@ const char *ew_as_index(const ew_emitter *emitter, const char *built_in) {
                : ew_format(emitter->unit, "(%s)%s", emitter->index_type, built_in);
 }
 
+const char *ew_plus(ew_unit *unit, const char *text, int amount) {
+    return amount ? ew_format(unit, "%s %c %d", text, amount < 0 ? '-' : '+', abs(amount)) : text;
+}
+
 const char *ew_clamp_index(ew_emitter *emitter, const char *index, const char *count, int width) {
     const char *clamp = ew_need(emitter->listing->prelude, "clamp_index", emitter->index_dtype);
-    const char *last =
-        width ? ew_format(emitter->unit, "%s %c %d", count, width > 0 ? '-' : '+', abs(width))
-              : count;
-    return ew_format(emitter->unit, "%s(%s, %s)", clamp, index, last);
+    return ew_format(emitter->unit, "%s(%s, %s)", clamp, index,
+                     ew_plus(emitter->unit, count, -width));
 }
 
 const char *ew_open_unrolled(ew_emitter *emitter, const char *name, int count) {

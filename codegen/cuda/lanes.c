@@ -75,14 +75,10 @@ static location lane_of(const ew_lanes *lanes, location place) {
     return place;
 }
 
-static const char *plus(ew_unit *unit, const char *text, int amount) {
-    return amount ? ew_format(unit, "%s %c %d", text, amount < 0 ? '-' : '+', abs(amount)) : text;
-}
-
 static const char *registers(const ew_lanes *lanes, const ew_window *window, int rise) {
     ew_unit *unit = lanes->emitter->unit;
     return lanes->depth > 1 && !window->stored
-               ? ew_format(unit, "%s[%s]", window->name, plus(unit, "batch", rise))
+               ? ew_format(unit, "%s[%s]", window->name, ew_plus(unit, "batch", rise))
                : window->name;
 }
 
@@ -96,7 +92,7 @@ static const char *subscript(const ew_lanes *lanes, const ew_window *window,
         return ew_format(unit, "%d", member->shift);
     if (window->step < 0)
         return ew_format(unit, "%d - %s", member->shift + step * (lanes->width - 1), lane);
-    return plus(unit, lane, member->shift);
+    return ew_plus(unit, lane, member->shift);
 }
 
 static const char *slot(const ew_lanes *lanes, const ew_window *window, const ew_member *member) {
@@ -167,8 +163,8 @@ void ew_provide_lanes(ew_lanes *lanes) {
 static const char *address_of(const ew_lanes *lanes, const ew_window *window,
                               const location *place) {
     ew_unit *unit = lanes->emitter->unit;
-    return plus(unit, ew_format(unit, "&%s", element_at(lanes, window->corner, place)),
-                window->step < 0 ? window->step * (lanes->width - 1) : 0);
+    return ew_plus(unit, ew_format(unit, "&%s", element_at(lanes, window->corner, place)),
+                   window->step < 0 ? window->step * (lanes->width - 1) : 0);
 }
 
 static void write_move(ew_lanes *lanes, const char *piece, const char *to, const char *from,
@@ -183,12 +179,12 @@ static void move_aligned(ew_lanes *lanes, const ew_window *window, const char *t
     ew_unit *unit = lanes->emitter->unit;
     const char *piece = ew_format(unit, "move%d", window->vector);
     for (int at = 0; at < window->length; at += window->vector / (int)ew_dtype_size(window->dtype))
-        write_move(lanes, piece, plus(unit, to, at), plus(unit, from, at), NULL);
+        write_move(lanes, piece, ew_plus(unit, to, at), ew_plus(unit, from, at), NULL);
 }
 
 /* The bytes and the alignment, for a piece that moves a window to or from any address. */
 static const char *shifted_shape(ew_unit *unit, const ew_window *window) {
-    return ew_format(unit, "%zu, %zu", (size_t)window->length * ew_dtype_size(window->dtype),
+    return ew_format(unit, "%d, %zu", ew_window_bytes(window),
                      ew_dtype_size(ew_part_dtype(window->dtype)));
 }
 
@@ -199,7 +195,7 @@ static void load_whole(ew_lanes *lanes, const ew_window *window, const char *fro
         write_move(lanes, "load_shifted", to, from, shifted_shape(emitter->unit, window));
         return;
     }
-    if (window->length * (int)ew_dtype_size(window->dtype) > window->vector) {
+    if (ew_window_bytes(window) > window->vector) {
         const char *name = ew_fresh_name(
             emitter, ew_format(emitter->unit, "%s_from", window->corner->buffer->name));
         ew_line(&emitter->body, "const %s *%s = %s;", ew_type(emitter, window->dtype), name, from);
@@ -211,7 +207,7 @@ static void load_whole(ew_lanes *lanes, const ew_window *window, const char *fro
 static void store_staged(ew_lanes *lanes, const ew_window *window, const char *to) {
     ew_emitter *emitter = lanes->emitter;
     ew_unit *unit = emitter->unit;
-    int bytes = window->length * (int)ew_dtype_size(window->dtype);
+    int bytes = ew_window_bytes(window);
     const char *name =
         ew_fresh_name(emitter, ew_format(unit, "%s_staged", window->corner->buffer->name));
     const char *own = ew_format(unit, "%s[threadIdx.x]", name);

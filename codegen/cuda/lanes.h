@@ -37,6 +37,11 @@ typedef struct {
 
 typedef EW_LIST(ew_window *) ew_windows;
 
+/* In one of its rows. */
+static inline int ew_window_bytes(const ew_window *window) {
+    return window->length * (int)ew_dtype_size(window->dtype);
+}
+
 typedef struct {
     ew_emitter *emitter;
     int first, last; /* the group of axes */

@@ -17,12 +17,12 @@ const ew_sym *ew_schedule_transposed(ew_emitter *emitter, ew_trust trust);
 const ew_sym *ew_schedule_vector(ew_emitter *emitter, ew_trust trust);
 const ew_sym *ew_schedule_reduction(ew_emitter *emitter, ew_trust trust, bool in_registers);
 
-/* Roughly how many instructions one element takes, to bound what unrolling makes of them. */
-int ew_body_cost(const ew_stage *stage);
 int ew_block_threads(const ew_emitter *emitter);
 const ew_sym *ew_constant_size(const ew_emitter *emitter, int64_t value);
 /* `blockIdx.x` or the like, in the index type. */
 const char *ew_as_index(const ew_emitter *emitter, const char *built_in);
+/* `text + 2`, `text - 2`, or the text itself. */
+const char *ew_plus(ew_unit *unit, const char *text, int amount);
 /* `index`, or if `width` elements from there would pass `count`, the last one that does not. A
  * thread past the end then loads without a branch, and its result is dropped. */
 const char *ew_clamp_index(ew_emitter *emitter, const char *index, const char *count, int width);

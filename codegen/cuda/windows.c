@@ -209,7 +209,7 @@ static int overhang(const ew_lanes *lanes, const ew_window *window) {
 }
 
 static ew_window_kind load_kind(ew_lanes *lanes, ew_window *window) {
-    int size = (int)ew_dtype_size(window->dtype), bytes = window->length * size;
+    int size = (int)ew_dtype_size(window->dtype), bytes = ew_window_bytes(window);
     int excess = -window->length & (window->vector / size - 1), spare = overhang(lanes, window);
     bool exact = !excess && window->length == abs(window->step) * lanes->width;
     if ((exact || lanes->margins) && is_aligned(lanes, window)) {
@@ -233,8 +233,13 @@ static ew_window_kind store_kind(ew_lanes *lanes, ew_window *window) {
                                      : EW_WINDOW_EACH;
 }
 
+/* The bytes from one batch's window to the next's. */
+static int span_of(const ew_lanes *lanes, const ew_window *window) {
+    return abs(window->step) * lanes->width * (int)ew_dtype_size(window->dtype);
+}
+
 static ew_window_kind choose_kind(ew_lanes *lanes, ew_window *window, bool store) {
-    int span = abs(window->step) * lanes->width * (int)ew_dtype_size(window->dtype);
+    int span = span_of(lanes, window);
     window->vector = (span & -span) < EW_VECTOR_BYTES ? span & -span : EW_VECTOR_BYTES;
     if (!span || (lanes->crossing && !window->flat))
         return EW_WINDOW_EACH;
@@ -259,8 +264,7 @@ static ew_windows settle(ew_lanes *lanes, ew_windows gathered, bool store) {
             EW_PUSH(unit, settled, window);
             continue;
         }
-        lanes->scattered = larger(lanes->scattered, abs(window->step) * lanes->width *
-                                                        (int)ew_dtype_size(window->dtype));
+        lanes->scattered = larger(lanes->scattered, span_of(lanes, window));
         EW_EACH (member, window->members) {
             ew_window *single = new_window(lanes, window->dtype, *member, 0);
             if (!store && is_uniform(lanes, member->access)) {
@@ -282,7 +286,7 @@ void ew_window_loads(ew_lanes *lanes, ew_scalars leaves) {
     lanes->loads = settle(lanes, gathered, false);
     EW_EACH (window, lanes->loads) {
         const ew_access *access = (*window)->corner;
-        int bytes = (*window)->length * (int)ew_dtype_size((*window)->dtype);
+        int bytes = ew_window_bytes(*window);
         uint32_t axes = ew_access_axes(access, lanes->emitter->stage->rank);
         if (access->buffer && axes)
             lanes->held_bytes += bytes;
@@ -320,8 +324,7 @@ void ew_window_stores(ew_lanes *lanes) {
     EW_EACH (each, lanes->stores) {
         const ew_window *window = *each;
         lanes->staged &= window->kind != EW_WINDOW_EACH;
-        gains |= window->kind == EW_WINDOW_SHIFTED ||
-                 window->length * (int)ew_dtype_size(window->dtype) > window->vector;
+        gains |= window->kind == EW_WINDOW_SHIFTED || ew_window_bytes(window) > window->vector;
     }
     lanes->staged &= gains;
 }

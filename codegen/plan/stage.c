@@ -19,6 +19,15 @@ const ew_sym *ew_reduced_count(ew_unit *unit, const ew_stage *stage) {
     return ew_product(unit, stage->extent + stage->kept, stage->rank - stage->kept);
 }
 
+int ew_body_cost(const ew_stage *stage) {
+    int cost = 0;
+    EW_EACH (scalar, stage->scalars)
+        cost += (*scalar)->kind == EW_SCALAR_OP
+                    ? ew_op_cost((*scalar)->op, (*scalar)->operands[0]->dtype)
+                    : (*scalar)->kind != EW_SCALAR_NUMBER;
+    return cost;
+}
+
 const ew_axis_map *ew_identity_map(ew_unit *unit, int rank) {
     ew_axis_map *map = EW_NEW(unit, ew_axis_map, rank);
     for (int axis = 0; axis < rank; axis++)

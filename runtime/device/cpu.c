@@ -110,12 +110,7 @@ static void take_turns(void *argument, int worker) {
 
 /* A rough count of simple operations. */
 static double estimate_work(const ew_stage *stage) {
-    double work = stage->stores.count;
-    EW_EACH (item, stage->scalars) {
-        const ew_scalar *scalar = *item;
-        work += scalar->kind == EW_SCALAR_OP ? ew_op_cost(scalar->op, scalar->operands[0]->dtype)
-                                             : scalar->kind != EW_SCALAR_NUMBER;
-    }
+    double work = stage->stores.count + ew_body_cost(stage);
     for (int axis = 0; axis < stage->rank; axis++)
         work *= (double)stage->extent[axis]->value.integer;
     return work;
