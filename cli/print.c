@@ -191,8 +191,7 @@ static void print_scalar(const ew_value *array) {
     ew_number number = element_at(array, 0);
     ew_numeral numeral =
         ew_numeral_of(number, real_dtype(array->dtype), large_for(real_dtype(array->dtype), 1e16));
-    bool two_parts = number.kind == EW_WEAK_COMPLEX && (number.real != 0 || signbit(number.real));
-    printf(two_parts ? "(%s)\n" : "%s\n", numeral.text);
+    printf(ew_is_written_as_sum(number) ? "(%s)\n" : "%s\n", numeral.text);
 }
 
 void print_result(const NamedArray *result) {

@@ -173,8 +173,12 @@ static char *append_float(char *end, double number, ew_dtype dtype, double large
     return stpcpy(end, numeral.text);
 }
 
+bool ew_is_written_as_sum(ew_number number) {
+    return number.kind == EW_WEAK_COMPLEX && (number.real != 0 || signbit(number.real));
+}
+
 static void append_complex(char *end, ew_number number, ew_dtype part, double large) {
-    if (number.real != 0 || signbit(number.real)) {
+    if (ew_is_written_as_sum(number)) {
         end = append_float(end, number.real, part, large, false);
         if (!signbit(number.imag) || isnan(number.imag))
             *end++ = '+';

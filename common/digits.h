@@ -31,5 +31,7 @@ ew_numeral ew_scientific(const ew_decimal *decimal, int fraction_digits, int exp
 /* As Python spells a number in any locale, less the parentheses around a complex one. A float, or a
  * complex number's part, is of the dtype `real`, and takes an exponent from `large` up. */
 ew_numeral ew_numeral_of(ew_number number, ew_dtype real, double large);
+/* Whether that text has two parts, which Python puts in parentheses. */
+bool ew_is_written_as_sum(ew_number number);
 
 #endif

@@ -101,6 +101,6 @@ const char *ew_real_text(ew_unit *unit, double value, ew_dtype dtype) {
 }
 
 const char *ew_number_text(ew_unit *unit, ew_number number) {
-    bool is_sum = number.kind == EW_WEAK_COMPLEX && (number.real != 0 || signbit(number.real));
-    return ew_format(unit, is_sum ? "(%s)" : "%s", ew_numeral_of(number, EW_F64, LARGE).text);
+    return ew_format(unit, ew_is_written_as_sum(number) ? "(%s)" : "%s",
+                     ew_numeral_of(number, EW_F64, LARGE).text);
 }

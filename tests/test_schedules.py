@@ -180,14 +180,23 @@ def test_permuted_arrays_are_read_in_their_own_order(text, a, b):
     assert re.search(r"reads +b, .* by way of a tile", plan)
 
 
-def test_a_tile_leaves_shared_memory_for_pooling_totals_of_many_dtypes(device):
+@pytest.mark.parametrize(
+    ("terms", "options"),
+    [
+        ("a + b.T + c.T + d.T + e.T", {}),
+        ("a + b + c + d + e", {"block": 1024}),
+        ("a + b + c + d + e", {"block": 1024, "schedule": "simple"}),
+    ],
+)
+@pytest.mark.parametrize("axis", [None, 0])
+def test_totals_of_many_dtypes_fit_in_shared_memory(device, terms, options, axis):
     casts = "int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64"
-    results = [f"max(x.astype({name}))" for name in casts.split()]
-    results += ["sum(x.astype(complex64))", "sum(x.astype(complex128))", "argmax(x)"]
-    text = f"x = a + b.T + c.T + d.T + e.T; result = {', '.join(results)}"
+    starts = [f"max(x.astype({name})" for name in casts.split()]
+    starts += ["sum(x.astype(complex64)", "sum(x.astype(complex128)", "argmax(x"]
+    text = f"x = {terms}; result = {', '.join(f'{start}, axis={axis})' for start in starts)}"
     inputs = {name: numbers("f64", 256, 256) % (k + 9) for k, name in enumerate("abcde")}
     exec(text, scope := NAMES | inputs)
     text = text.replace("result =", "return")
-    assert ewise.evaluate(text, inputs, device=device) == scope["result"]
-    shared = re.findall(r"shared +([\d.]+) KiB", ewise.explain(text, inputs, stage="plan"))
-    assert max(map(float, shared)) <= 48
+    np.testing.assert_equal(ewise.evaluate(text, inputs, device=device, **options), scope["result"])
+    plan = ewise.explain(text, inputs, stage="plan", **options)
+    assert max(map(float, re.findall(r"shared +([\d.]+) KiB", plan))) <= 48

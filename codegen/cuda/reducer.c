@@ -82,9 +82,12 @@ static const ew_sym *power_of_two(ew_unit *unit, const ew_sym *wanted, int most)
     return power;
 }
 
+/* A power of two, and no more than a tree has shared memory for. */
 static int block_threads(const ew_reducer *work) {
     int threads = work->simple ? 1 : EW_WARP;
-    while (2 * threads <= ew_block_threads(work->emitter))
+    int pooled = work->team.shuffles ? 0 : work->team.results * ew_tree_bytes(work->emitter->stage);
+    while (2 * threads <= ew_block_threads(work->emitter) &&
+           2 * threads * pooled <= EW_BLOCK_SHARED_BYTES)
         threads *= 2;
     return threads;
 }

@@ -5,7 +5,6 @@
 #include <sys/param.h>
 
 enum {
-    BLOCK_SHARED_BYTES = 48 * 1024, /* the most that a kernel may declare */
     MAX_SHARED_BYTES = 36 * 1024,
     /* A tile larger than this keeps to the next three limits, so that more blocks fit. */
     SMALL_VOLUME = 1024,
@@ -75,16 +74,21 @@ static void shape_rows(const ew_sweeps *work, ew_sweep *reading) {
     reading->row_length = 1;
     for (int i = 0; i < work->emitter->stage->rank && reading->row_length < BANKS; i++) {
         if (i && reading->order[i] == computed)
-            return;
+            break;
         reading->row_axes |= 1U << reading->order[i];
         reading->row_length *= work->tile->side[reading->order[i]];
     }
+    reading->rows = work->tile->volume / reading->row_length;
 }
 
 /* An odd number of banks puts a column's elements in different ones. */
 int ew_row_pitch(const ew_sweep *reading, const ew_scalar *load) {
     int in_bank = howmany(BANK_BYTES, size_of(load));
     return (howmany(reading->row_length, in_bank) | 1) * in_bank;
+}
+
+int ew_shared_bytes(const ew_sweep *reading, const ew_scalar *load) {
+    return reading->rows * ew_row_pitch(reading, load) * size_of(load);
 }
 
 static void deal_loads(ew_sweeps *work, ew_scalars leaves) {
@@ -107,8 +111,7 @@ static int shared_bytes(const ew_sweeps *work) {
     int bytes = 0;
     EW_EACH (reading, work->readings)
         EW_EACH (load, reading->loads)
-            bytes += work->tile->volume / reading->row_length * ew_row_pitch(reading, *load) *
-                     size_of(*load);
+            bytes += ew_shared_bytes(reading, *load);
     return bytes;
 }
 
@@ -137,8 +140,8 @@ static bool try_tile(ew_sweeps *work, ew_scalars leaves, ew_trust trust) {
         depth = MAX(depth, reading->lanes.depth);
     }
     int shared = shared_bytes(work);
-    int pooled = work->team > 1 ? ew_tree_bytes(ew_reductions(work->emitter, 1)) : 0;
-    if (shared + pooled * EW_TILE_THREADS > BLOCK_SHARED_BYTES)
+    int pooled = work->team > 1 ? ew_tree_bytes(work->emitter->stage) : 0;
+    if (shared + pooled * EW_TILE_THREADS > EW_BLOCK_SHARED_BYTES)
         return false;
     if (work->tile->volume <= SMALL_VOLUME)
         return shared <= MAX_SHARED_BYTES;

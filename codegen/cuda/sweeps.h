@@ -13,9 +13,9 @@ typedef struct {
     /* By axis: how many threads stand side by side, and in how many steps they cover the tile. */
     int threads[2 * EW_MAX_RANK], steps[2 * EW_MAX_RANK];
     int busy; /* threads in all */
-    /* The axes of one row in shared memory, and how many elements they hold. */
+    /* In shared memory: the axes of one row, the elements in it, and the rows in a tile. */
     uint32_t row_axes;
-    int row_length;
+    int row_length, rows;
 } ew_sweep;
 
 typedef struct {
@@ -32,6 +32,7 @@ typedef struct {
 bool ew_shape_sweeps(ew_sweeps *work, ew_emitter *emitter, ew_trust trust);
 /* In elements, from row to row of a load in shared memory. */
 int ew_row_pitch(const ew_sweep *reading, const ew_scalar *load);
+int ew_shared_bytes(const ew_sweep *reading, const ew_scalar *load);
 
 /* places.c. Declares the corner along axes [first, last) of the tile with this number. */
 void ew_write_corner(ew_sweeps *work, const char *number, int first, int last);

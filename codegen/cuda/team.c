@@ -25,14 +25,16 @@ static ew_total shared_totals(ew_team *team, const ew_scalar *reduction, int len
     return shared;
 }
 
-int ew_tree_bytes(ew_scalars reductions) {
+int ew_tree_bytes(const ew_stage *stage) {
     uint32_t seen = 0;
     size_t bytes = 0;
     bool places = false;
-    EW_EACH (reduction, reductions) {
-        bytes += seen >> (*reduction)->dtype & 1 ? 0 : ew_dtype_size((*reduction)->dtype);
-        seen |= 1U << (*reduction)->dtype;
-        places |= (*reduction)->operand_count == 2;
+    EW_EACH (scalar, stage->scalars) {
+        if ((*scalar)->kind != EW_SCALAR_REDUCE)
+            continue;
+        bytes += seen >> (*scalar)->dtype & 1 ? 0 : ew_dtype_size((*scalar)->dtype);
+        seen |= 1U << (*scalar)->dtype;
+        places |= (*scalar)->operand_count == 2;
     }
     return (int)(bytes + (places ? ew_dtype_size(EW_I64) : 0));
 }

@@ -19,8 +19,9 @@ typedef struct {
     const char *value, *place;
 } ew_total;
 
-/* The shared memory that pooling these in a tree takes, for each thread. */
-int ew_tree_bytes(ew_scalars reductions);
+/* The shared memory that pooling a stage's totals in a tree takes, for each of a thread's results.
+ */
+int ew_tree_bytes(const ew_stage *stage);
 /* Leaves every member's `total` holding the whole team's. */
 void ew_write_pooling(ew_team *team, const ew_scalar *reduction, ew_total total);
 

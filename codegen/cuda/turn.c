@@ -43,20 +43,19 @@ static const char *subscripts(const ew_sweeps *work, const ew_sweep *reading,
     if (width > 1 && !(reading->row_axes >> work->computing->order[0] & 1))
         row = ew_format(unit, "%s(%s, %d, %d)",
                         ew_need(work->emitter->listing->prelude, "deal", EW_I32), row, width,
-                        work->tile->volume / reading->row_length / width);
+                        reading->rows / width);
     return ew_format(unit, "[%s][%s]", row, flatten(work, reading, reading->row_axes, user));
 }
 
 static const char *declare_shared(const ew_sweeps *work, const ew_sweep *reading,
                                   const ew_scalar *load) {
     ew_emitter *emitter = work->emitter;
-    int size = (int)ew_dtype_size(load->dtype), pitch = ew_row_pitch(reading, load);
-    int rows = work->tile->volume / reading->row_length;
     const char *name =
         ew_fresh_name(emitter, ew_format(emitter->unit, "%s_tile", ew_scalar_stem(load)));
-    ew_line(&emitter->body, "__shared__ %s%s %s[%d][%d];", size < 4 ? "__align__(4) " : "",
-            ew_type(emitter, load->dtype), name, rows, pitch);
-    emitter->kernel.shared_bytes += rows * pitch * size;
+    ew_line(&emitter->body, "__shared__ %s%s %s[%d][%d];",
+            ew_dtype_size(load->dtype) < 4 ? "__align__(4) " : "", ew_type(emitter, load->dtype),
+            name, reading->rows, ew_row_pitch(reading, load));
+    emitter->kernel.shared_bytes += ew_shared_bytes(reading, load);
     return name;
 }
 
