@@ -52,6 +52,12 @@ const char *ew_parameter_text(ew_unit *unit, const ew_parameter *parameter);
 /* An index-typed value: a literal if it is constant, else a parameter named like `wish`. */
 const char *ew_size(ew_emitter *emitter, const ew_sym *size, const char *wish);
 const char *ew_extent(ew_emitter *emitter, int axis);
+typedef struct {
+    const char *quotient, *remainder;
+} ew_division;
+/* Divides an index that is not negative by a size, which is named as by ew_size. */
+ew_division ew_divide_index(ew_emitter *emitter, const char *index, const ew_sym *count,
+                            const char *wish);
 /* Fills in index[first..last) with expressions of their row-major position `flat`. */
 void ew_split_index(ew_emitter *emitter, const char *flat, int first, int last, const char **index);
 /* Declares index[first..last) from their row-major position `flat`, as variables `PREFIXaxis`. */

@@ -1,5 +1,9 @@
 /* A source file in the making, and the frame around each kernel in it. */
 #include "codegen/emitter.h"
+#include "codegen/prelude.h"
+#include "codegen/words.h"
+
+#include <string.h>
 
 ew_listing *ew_listing_create(ew_unit *unit, ew_dialect dialect, const ew_options *options) {
     ew_listing *listing = EW_NEW(unit, ew_listing, 1);
@@ -100,11 +104,21 @@ void ew_append_function(ew_listing *listing, const char *head, ew_strings parame
     ew_put(&listing->text, "}\n\n");
 }
 
+/* A schedule drops some of the indexes that it spells, so only the body shows what they need. */
+static void add_mentioned_pieces(ew_emitter *emitter) {
+    const char *word = ew_text(&emitter->body);
+    for (size_t length = 0; (word = ew_next_word(word, &length)); word += length)
+        if (strncmp(word, "ew_", 3) == 0)
+            ew_prelude_add(emitter->listing->prelude,
+                           ew_format(emitter->unit, "%.*s", (int)length, word));
+}
+
 ew_kernel ew_end_kernel(ew_emitter *emitter) {
     ew_unit *unit = emitter->unit;
     ew_listing *listing = emitter->listing;
     ew_kernel *kernel = &emitter->kernel;
     ew_strings declarations = {0};
+    add_mentioned_pieces(emitter);
     kernel->parameters = ew_used_parameters(emitter);
     EW_EACH (parameter, kernel->parameters)
         EW_PUSH(unit, declarations, ew_parameter_text(unit, parameter));

@@ -130,12 +130,28 @@ static const char *as_factor(ew_unit *unit, const char *text) {
     return is_product(text) ? text : ew_format(unit, "(%s)", text);
 }
 
+ew_division ew_divide_index(ew_emitter *emitter, const char *index, const ew_sym *count,
+                            const char *wish) {
+    ew_unit *unit = emitter->unit;
+    ew_dtype dtype = emitter->index_dtype;
+    const char *by = ew_size(emitter, count, wish);
+    if (emitter->listing->schedule == EW_SIMPLE || count->kind == EW_SYM_CONSTANT)
+        return (ew_division){ew_format(unit, "%s / %s", as_factor(unit, index), by),
+                             ew_format(unit, "%s %% %s", as_factor(unit, index), by)};
+    const ew_sym *inverse = ew_div(unit, ew_sym_int(unit, dtype == EW_I32 ? INT32_MAX : INT64_MAX),
+                                   ew_max(unit, count, ew_sym_int(unit, 1)));
+    const char *rest = ew_format(unit, "%s(%s, %s, %s)", ew_dtype_name(dtype), index, by,
+                                 ew_size(emitter, inverse, ew_format(unit, "%s_inverse", by)));
+    return (ew_division){ew_format(unit, "ew_div_%s", rest), ew_format(unit, "ew_mod_%s", rest)};
+}
+
 void ew_split_index(ew_emitter *emitter, const char *flat, int first, int last,
                     const char **index) {
-    ew_unit *unit = emitter->unit;
     for (int axis = last - 1; axis > first; axis--) {
-        index[axis] = ew_format(unit, "%s %% %s", as_factor(unit, flat), ew_extent(emitter, axis));
-        flat = ew_format(unit, "%s / %s", as_factor(unit, flat), ew_extent(emitter, axis));
+        ew_division split =
+            ew_divide_index(emitter, flat, emitter->stage->extent[axis], ew_extent(emitter, axis));
+        index[axis] = split.remainder;
+        flat = split.quotient;
     }
     if (first < last)
         index[first] = flat;

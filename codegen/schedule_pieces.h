@@ -5,6 +5,31 @@ static inline INT ew_clamp_index_INT(INT index, INT last) {
     return index < last ? index : last;
 }
 
+//: ew_scale_i32
+/* a * b / 2^31 */
+static inline int ew_scale_i32(int a, int b) {
+    return (int)__umulhi(a, 2U * b);
+}
+
+//: ew_scale_i64
+/* a * b / 2^63 */
+static inline long long ew_scale_i64(long long a, long long b) {
+    return (long long)__umul64hi(a, 2ULL * b);
+}
+
+//: ew_div_INT
+/* index / n, for which a GPU has no instruction. `inverse` is the type's largest value divided by
+ * n, so the guess is right or one short. */
+static inline INT ew_div_INT(INT index, INT n, INT inverse) {
+    const INT guess = ew_scale_INT(index, inverse);
+    return guess + (index - guess * n >= n);
+}
+
+//: ew_mod_INT
+static inline INT ew_mod_INT(INT index, INT n, INT inverse) {
+    return index - ew_div_INT(index, n, inverse) * n;
+}
+
 //: ew_issue_loads
 /* Keeps the compiler from putting off the loads above, each until the one before has been used. */
 static inline void ew_issue_loads(void) {

@@ -167,6 +167,13 @@ def test_crossing_arrays_over_many_tiles_or_none(device, shape, axis):
     np.testing.assert_array_equal(result, np.sum(a * b.T, axis=axis), strict=True)
 
 
+@pytest.mark.parametrize("shape", [(1021, 1031, 1019), (3, 2, 2**27 + 1), (2053, 2039, 2063)])
+def test_indexes_divide_exactly_near_and_past_32_bits(gpu, shape):
+    a, b, c = (numbers("u8", n) for n in shape)
+    text = "sum(i64(a[:, None, None]) * b[:, None] * c)"
+    assert ewise.evaluate(text, a=a, b=b, c=c, device=gpu) == a.sum() * b.sum() * c.sum()
+
+
 @pytest.mark.parametrize(
     ("text", "a", "b"),
     [

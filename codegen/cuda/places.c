@@ -23,13 +23,14 @@ static void take_digit(ew_sweeps *work, int axis, const char **rest) {
     work->place[axis] = side > 1 ? axis_name(emitter, "at", axis) : NULL;
     if (ew_within(unit, emitter->stage->extent[axis], 1, side))
         return;
-    const char *count = ew_size(emitter, ew_count_tiles(unit, work->tile, axis, axis + 1),
-                                ew_format(unit, "tiles%d", axis));
+    ew_division split =
+        ew_divide_index(emitter, *rest, ew_count_tiles(unit, work->tile, axis, axis + 1),
+                        ew_format(unit, "tiles%d", axis));
     work->corner[axis] = axis_name(emitter, "corner", axis);
     if (side > 1 || is_used(emitter->stage, axis))
         ew_line(&emitter->body, "const %s %s = %s;", emitter->index_type, work->corner[axis],
-                ew_times(unit, ew_format(unit, "%s %% %s", *rest, count), side));
-    *rest = ew_format(unit, "%s / %s", *rest, count);
+                ew_times(unit, split.remainder, side));
+    *rest = split.quotient;
     if (side == 1)
         return;
     const char *left = ew_format(unit, "%s - %s", work->room[axis], work->corner[axis]);

@@ -47,9 +47,10 @@ static void write_ends(striping *work, const ew_sym *blocks) {
     const char *inside = ew_format(unit, "task < %s", ends);
     ew_line(&emitter->body, "const %s task = %s;", type, thread);
     if (work->down >= 0) {
-        ew_line(&emitter->body, "const %s row = task / %s;", type, ends);
-        ew_split_index(emitter, "row", 0, work->along, index);
-        end = ew_format(unit, "task %% %s", ends);
+        ew_line(&emitter->body, "const %s row = %s;", type,
+                ew_divide_index(emitter, "task", in_row, "ends").quotient);
+        ew_write_indexes(emitter, "row", 0, work->along, "k", index);
+        end = ew_format(unit, "task - row * %s", ends);
         inside = ew_format(unit, "row < %s", ew_size(emitter, rows, "rows"));
     }
     const char *skipped = ew_format(unit, "%s * %d", ew_size(emitter, work->batches, "batches"),
@@ -69,7 +70,6 @@ static const char *column_of(const striping *work, const char *batch) {
 /* Declares the thread's place, and returns the column that it loads from. */
 static const char *write_place(striping *work) {
     ew_emitter *emitter = work->emitter;
-    ew_unit *unit = emitter->unit;
     ew_writer *body = &emitter->body;
     ew_lanes *lanes = &work->kernel->lanes;
     const char *type = emitter->index_type, *strip = "task";
@@ -78,14 +78,13 @@ static const char *write_place(striping *work) {
             ew_as_index(emitter, "blockIdx.x"), ew_block_threads(emitter) / EW_WARP);
     ew_line(body, "if (task >= %s)\n    return;", ew_size(emitter, work->warps, "warps"));
     if (work->down >= 0) {
-        const char *strips = ew_size(emitter, work->strips, "strips");
-        const char *band = ew_format(unit, "task / %s", strips);
-        strip = ew_format(unit, "task %% %s", strips);
+        ew_division in_band = ew_divide_index(emitter, "task", work->strips, "strips");
+        const char *band = in_band.quotient;
+        strip = in_band.remainder;
         if (work->down) {
-            const char *bands = ew_size(emitter, work->bands, "bands");
-            ew_write_indexes(emitter, ew_format(unit, "%s / %s", band, bands), 0, work->down, "i",
-                             work->index);
-            band = ew_format(unit, "%s %% %s", band, bands);
+            ew_division in_plane = ew_divide_index(emitter, band, work->bands, "bands");
+            ew_write_indexes(emitter, in_plane.quotient, 0, work->down, "i", work->index);
+            band = in_plane.remainder;
         }
         ew_line(body, "const %s row = %s * %d;", type, band, lanes->depth);
     }
