@@ -53,6 +53,22 @@ static __device__ inline void ew_store_shifted(void *to, const void *from, int b
     __syncwarp();
 }
 
+/* a * b / 2^63 */
+static __device__ inline long long ew_scale_i64(long long a, long long b) {
+    return (long long)__umul64hi(a, 2ULL * b);
+}
+
+/* index / n, for which a GPU has no instruction. `inverse` is the type's largest value divided by
+ * n, so the guess is right or one short. */
+static __device__ inline long long ew_div_i64(long long index, long long n, long long inverse) {
+    const long long guess = ew_scale_i64(index, inverse);
+    return guess + (index - guess * n >= n);
+}
+
+static __device__ inline long long ew_mod_i64(long long index, long long n, long long inverse) {
+    return index - ew_div_i64(index, n, inverse) * n;
+}
+
 /* Loads up to 144 bytes from any multiple of `alignment`: reads the aligned vectors that hold them,
  * then shifts by two words, one word and some bytes, so that no register is chosen at run time. */
 static __device__ inline void ew_load_shifted(void *to, const void *from, int bytes, int alignment) {
@@ -91,12 +107,12 @@ static __device__ __forceinline__ float heat_step_kernel_element(float alpha, fl
  * or addresses that do not suit it go to the next kernel. */
 static __global__ void __launch_bounds__(256)
 heat_step_kernel(float alpha, const float *u, float *next, long long blocks, long long ends,
-                 long long rows, long long batches, long long w, long long warps,
-                 long long strips) {
+                 long long ends_inverse, long long rows, long long batches, long long w,
+                 long long warps, long long strips, long long strips_inverse) {
     if ((long long)blockIdx.x >= blocks) {
         const long long task = ((long long)blockIdx.x - blocks) * 256 + threadIdx.x;
-        const long long row = task / ends;
-        const long long column = task % ends + (task % ends < 4 ? 0 : batches * 4);
+        const long long row = ew_div_i64(task, ends, ends_inverse);
+        const long long column = task - row * ends + (task - row * ends < 4 ? 0 : batches * 4);
         if (row < rows) {
             next[row * w + column + w + 1] = heat_step_kernel_element(alpha,
                 u[row * w + column + w + 1], u[row * w + column + 1],
@@ -108,8 +124,8 @@ heat_step_kernel(float alpha, const float *u, float *next, long long blocks, lon
     const long long task = (long long)blockIdx.x * 8 + threadIdx.x / 32;
     if (task >= warps)
         return;
-    const long long row = task / strips * 4;
-    const long long first = task % strips * 32, i = first + threadIdx.x % 32;
+    const long long row = ew_div_i64(task, strips, strips_inverse) * 4;
+    const long long first = ew_mod_i64(task, strips, strips_inverse) * 32, i = first + threadIdx.x % 32;
     const long long column = 4 + i * 4;
     /* Threads past the row's last batch repeat it, and only help to store. */
     const int threads = batches - first < 32 ? (int)(batches - first) : 32;
@@ -144,12 +160,12 @@ heat_step_kernel(float alpha, const float *u, float *next, long long blocks, lon
  * misaligned into place. The last blocks take the ends of the rows, an element a thread. */
 static __global__ void __launch_bounds__(256, 4)
 heat_step_kernel2(float alpha, const float *u, float *next, long long blocks, long long ends,
-                  long long rows, long long batches, long long w, long long warps,
-                  long long strips) {
+                  long long ends_inverse, long long rows, long long batches, long long w,
+                  long long warps, long long strips, long long strips_inverse) {
     if ((long long)blockIdx.x >= blocks) {
         const long long task = ((long long)blockIdx.x - blocks) * 256 + threadIdx.x;
-        const long long row = task / ends;
-        const long long column = task % ends + (task % ends < 4 ? 0 : batches * 4);
+        const long long row = ew_div_i64(task, ends, ends_inverse);
+        const long long column = task - row * ends + (task - row * ends < 4 ? 0 : batches * 4);
         if (row < rows) {
             next[row * w + column + w + 1] = heat_step_kernel_element(alpha,
                 u[row * w + column + w + 1], u[row * w + column + 1],
@@ -161,8 +177,8 @@ heat_step_kernel2(float alpha, const float *u, float *next, long long blocks, lo
     const long long task = (long long)blockIdx.x * 8 + threadIdx.x / 32;
     if (task >= warps)
         return;
-    const long long row = task / strips * 4;
-    const long long first = task % strips * 32, i = first + threadIdx.x % 32;
+    const long long row = ew_div_i64(task, strips, strips_inverse) * 4;
+    const long long first = ew_mod_i64(task, strips, strips_inverse) * 32, i = first + threadIdx.x % 32;
     const long long column = 4 + i * 4;
     /* Threads past the row's last batch repeat it, and only help to store. */
     const int threads = batches - first < 32 ? (int)(batches - first) : 32;
@@ -240,19 +256,24 @@ int heat_step_device(float alpha, const float *u, float *next, size_t h, size_t 
     const long long strips = (batches + 31) / 32;
     const size_t warps = strips * ((h + 1) / 4);
     const size_t blocks = (warps + 7) / 8;
+    const long long ends = w - 4 * batches - 2;
     const long long count2 = ew_divide_down(count + (8 * batches + 255 - 4 * h * batches), 256);
     if (count > 0 && aligned)
         status = ew_launch(heat_step_kernel, blocks + count2, 1, 256, 1, stream, alpha, u, next,
-                           blocks, w - 4 * batches - 2, h - 2, batches, w, warps, strips);
+                           blocks, ends, 9223372036854775807 / ew_larger(ends, 1), h - 2, batches,
+                           w, warps, strips, 9223372036854775807 / ew_larger(strips, 1));
 
     const long long batches2 = ew_larger(w - 11, 0) / 4;
     const long long strips2 = (batches2 + 31) / 32;
     const size_t warps2 = (h + 1) / 4 * strips2;
     const size_t blocks2 = (warps2 + 7) / 8;
+    const long long ends2 = w - 4 * batches2 - 2;
     const long long count3 = ew_divide_down(count + (8 * batches2 + 255 - 4 * h * batches2), 256);
     if (!status && count > 0 && !aligned)
         status = ew_launch(heat_step_kernel2, blocks2 + count3, 1, 256, 1, stream, alpha, u, next,
-                           blocks2, w - 4 * batches2 - 2, h - 2, batches2, w, warps2, strips2);
+                           blocks2, ends2, 9223372036854775807 / ew_larger(ends2, 1), h - 2,
+                           batches2, w, warps2, strips2,
+                           9223372036854775807 / ew_larger(strips2, 1));
 
     return status;
 }

@@ -38,6 +38,22 @@ static __device__ inline void ew_issue_loads(void) {
     asm volatile("" ::: "memory");
 }
 
+/* a * b / 2^63 */
+static __device__ inline long long ew_scale_i64(long long a, long long b) {
+    return (long long)__umul64hi(a, 2ULL * b);
+}
+
+/* index / n, for which a GPU has no instruction. `inverse` is the type's largest value divided by
+ * n, so the guess is right or one short. */
+static __device__ inline long long ew_div_i64(long long index, long long n, long long inverse) {
+    const long long guess = ew_scale_i64(index, inverse);
+    return guess + (index - guess * n >= n);
+}
+
+static __device__ inline long long ew_mod_i64(long long index, long long n, long long inverse) {
+    return index - ew_div_i64(index, n, inverse) * n;
+}
+
 static __device__ inline void ew_move8(void *to, const void *from) {
     *(uint2 *)to = *(const uint2 *)from;
 }
@@ -124,12 +140,12 @@ static __device__ __forceinline__ unsigned char gray_kernel_element(unsigned cha
  * the next kernel. */
 static __global__ void __launch_bounds__(256)
 gray_kernel(const unsigned char *img, unsigned char *out, long long n, long long tiles,
-            long long w, long long img_stride0) {
+            long long w, long long w_inverse, long long img_stride0) {
     if ((long long)blockIdx.x >= tiles) {
         const long long i = tiles * 4096 + ((long long)blockIdx.x - tiles) * 256 + threadIdx.x;
         if (i < n) {
-            const long long k0 = i / w;
-            const long long k1 = i % w;
+            const long long k0 = ew_div_i64(i, w, w_inverse);
+            const long long k1 = ew_mod_i64(i, w, w_inverse);
             out[i] = gray_kernel_element(img[k0 * img_stride0 + k1 * 3],
                                          img[k0 * img_stride0 + k1 * 3 + 1],
                                          img[k0 * img_stride0 + k1 * 3 + 2]);
@@ -138,8 +154,8 @@ gray_kernel(const unsigned char *img, unsigned char *out, long long n, long long
     }
     const long long i = (long long)blockIdx.x * 4096 + threadIdx.x * 16;
     __align__(16) unsigned char img_lanes[48];
-    const long long i0 = i / w;
-    const long long i1 = i % w;
+    const long long i0 = ew_div_i64(i, w, w_inverse);
+    const long long i1 = ew_mod_i64(i, w, w_inverse);
     const unsigned char *img_from = &img[i0 * img_stride0 + i1 * 3];
     ew_move16(img_lanes, img_from);
     ew_move16(img_lanes + 16, img_from + 16);
@@ -158,12 +174,12 @@ gray_kernel(const unsigned char *img, unsigned char *out, long long n, long long
  * whole tile take the rest, an element a thread. */
 static __global__ void __launch_bounds__(256)
 gray_kernel2(const unsigned char *img, unsigned char *out, long long n, long long tiles,
-             long long w, long long img_stride0) {
+             long long w, long long w_inverse, long long img_stride0) {
     if ((long long)blockIdx.x >= tiles) {
         const long long i = tiles * 2048 + ((long long)blockIdx.x - tiles) * 256 + threadIdx.x;
         if (i < n) {
-            const long long k0 = i / w;
-            const long long k1 = i % w;
+            const long long k0 = ew_div_i64(i, w, w_inverse);
+            const long long k1 = ew_mod_i64(i, w, w_inverse);
             out[i] = gray_kernel_element(img[k0 * img_stride0 + k1 * 3],
                                          img[k0 * img_stride0 + k1 * 3 + 1],
                                          img[k0 * img_stride0 + k1 * 3 + 2]);
@@ -174,8 +190,8 @@ gray_kernel2(const unsigned char *img, unsigned char *out, long long n, long lon
     unsigned char img_lanes[8];
     unsigned char img_lanes2[8];
     unsigned char img_lanes3[8];
-    long long i0 = i / w;
-    long long i1 = i % w;
+    long long i0 = ew_div_i64(i, w, w_inverse);
+    long long i1 = ew_mod_i64(i, w, w_inverse);
     #pragma unroll
     for (int lane = 0; lane < 8; lane++) {
         img_lanes[lane] = img[i0 * img_stride0 + i1 * 3];
@@ -218,12 +234,12 @@ static __device__ __forceinline__ unsigned char blur_kernel_element(unsigned cha
  * or addresses that do not suit it go to the next kernel. */
 static __global__ void __launch_bounds__(256)
 blur_kernel(const unsigned char *img, unsigned char *out, long long blocks, long long ends,
-            long long rows, long long batches, long long out_stride0, long long w,
-            long long warps, long long strips) {
+            long long ends_inverse, long long rows, long long batches, long long out_stride0,
+            long long w, long long warps, long long strips, long long strips_inverse) {
     if ((long long)blockIdx.x >= blocks) {
         const long long task = ((long long)blockIdx.x - blocks) * 256 + threadIdx.x;
-        const long long row = task / ends;
-        const long long column = task % ends + batches * 16;
+        const long long row = ew_div_i64(task, ends, ends_inverse);
+        const long long column = task - row * ends + batches * 16;
         if (row < rows) {
             out[row * out_stride0 + column] = blur_kernel_element(img[row * w + column],
                 img[row * w + column + 1], img[row * w + column + 2], img[row * w + column + w],
@@ -236,8 +252,8 @@ blur_kernel(const unsigned char *img, unsigned char *out, long long blocks, long
     const long long task = (long long)blockIdx.x * 8 + threadIdx.x / 32;
     if (task >= warps)
         return;
-    const long long row = task / strips * 4;
-    const long long first = task % strips * 32, i = first + threadIdx.x % 32;
+    const long long row = ew_div_i64(task, strips, strips_inverse) * 4;
+    const long long first = ew_mod_i64(task, strips, strips_inverse) * 32, i = first + threadIdx.x % 32;
     const long long column = i * 16;
     /* Threads past the row's last batch repeat it, and only help to store. */
     const int threads = batches - first < 32 ? (int)(batches - first) : 32;
@@ -278,12 +294,12 @@ blur_kernel(const unsigned char *img, unsigned char *out, long long blocks, long
  * misaligned into place. The last blocks take the ends of the rows, an element a thread. */
 static __global__ void __launch_bounds__(256, 4)
 blur_kernel2(const unsigned char *img, unsigned char *out, long long blocks, long long ends,
-             long long rows, long long batches, long long out_stride0, long long w,
-             long long warps, long long strips) {
+             long long ends_inverse, long long rows, long long batches, long long out_stride0,
+             long long w, long long warps, long long strips, long long strips_inverse) {
     if ((long long)blockIdx.x >= blocks) {
         const long long task = ((long long)blockIdx.x - blocks) * 256 + threadIdx.x;
-        const long long row = task / ends;
-        const long long column = task % ends + batches * 16;
+        const long long row = ew_div_i64(task, ends, ends_inverse);
+        const long long column = task - row * ends + batches * 16;
         if (row < rows) {
             out[row * out_stride0 + column] = blur_kernel_element(img[row * w + column],
                 img[row * w + column + 1], img[row * w + column + 2], img[row * w + column + w],
@@ -296,8 +312,8 @@ blur_kernel2(const unsigned char *img, unsigned char *out, long long blocks, lon
     const long long task = (long long)blockIdx.x * 8 + threadIdx.x / 32;
     if (task >= warps)
         return;
-    const long long row = task / strips * 4;
-    const long long first = task % strips * 32, i = first + threadIdx.x % 32;
+    const long long row = ew_div_i64(task, strips, strips_inverse) * 4;
+    const long long first = ew_mod_i64(task, strips, strips_inverse) * 32, i = first + threadIdx.x % 32;
     const long long column = i * 16;
     /* Threads past the row's last batch repeat it, and only help to store. */
     const int threads = batches - first < 32 ? (int)(batches - first) : 32;
@@ -386,14 +402,15 @@ int gray_device(const uint8_t *img, uint8_t *out, size_t h, size_t w, size_t img
     const bool aligned = w % 16 == 0 && (uintptr_t)out % 16 == 0 && img_pitch % 16 == 0 &&
         (uintptr_t)img % 16 == 0;
     const size_t tiles = n / 4096;
+    const long long w_inverse = 9223372036854775807 / ew_larger(w, 1);
     if (n > 0 && aligned)
         status = ew_launch(gray_kernel, tiles + ew_divide_down(n + 255 - 4096 * tiles, 256), 1,
-                           256, 1, stream, img, out, n, tiles, w, img_pitch);
+                           256, 1, stream, img, out, n, tiles, w, w_inverse, img_pitch);
 
     const size_t tiles2 = (uintptr_t)out % 8 == 0 ? n / 2048 : 0;
     if (!status && n > 0 && !aligned)
         status = ew_launch(gray_kernel2, tiles2 + ew_divide_down(n + 255 - 2048 * tiles2, 256), 1,
-                           256, 1, stream, img, out, n, tiles2, w, img_pitch);
+                           256, 1, stream, img, out, n, tiles2, w, w_inverse, img_pitch);
 
     return status;
 }
@@ -444,19 +461,23 @@ int blur_device(const uint8_t *img, uint8_t *out, size_t h, size_t w, void *stre
     const long long strips = (batches + 31) / 32;
     const size_t warps = strips * ((h + 1) / 4);
     const size_t blocks = (warps + 7) / 8;
+    const long long ends = w - 16 * batches - 2;
     const long long count2 = ew_divide_down(count + (32 * batches + 255 - 16 * h * batches), 256);
     if (count > 0 && aligned)
         status = ew_launch(blur_kernel, blocks + count2, 1, 256, 1, stream, img, out, blocks,
-                           w - 16 * batches - 2, h - 2, batches, w - 2, w, warps, strips);
+                           ends, 9223372036854775807 / ew_larger(ends, 1), h - 2, batches, w - 2,
+                           w, warps, strips, 9223372036854775807 / ew_larger(strips, 1));
 
     const long long batches2 = ew_larger(w - 17, 0) / 16;
     const long long strips2 = (batches2 + 31) / 32;
     const size_t warps2 = (h + 1) / 4 * strips2;
     const size_t blocks2 = (warps2 + 7) / 8;
+    const long long ends2 = w - 16 * batches2 - 2;
     const long long count3 = ew_divide_down(count + (32 * batches2 + 255 - 16 * h * batches2), 256);
     if (!status && count > 0 && !aligned)
         status = ew_launch(blur_kernel2, blocks2 + count3, 1, 256, 1, stream, img, out, blocks2,
-                           w - 16 * batches2 - 2, h - 2, batches2, w - 2, w, warps2, strips2);
+                           ends2, 9223372036854775807 / ew_larger(ends2, 1), h - 2, batches2,
+                           w - 2, w, warps2, strips2, 9223372036854775807 / ew_larger(strips2, 1));
 
     return status;
 }

@@ -103,6 +103,17 @@ uint32_t ew_overshot_axes(const ew_sweeps *work, const ew_sweep *sweep) {
     return axes;
 }
 
+uint32_t ew_one_way_axes(const ew_sweeps *work, const ew_sweep *sweep) {
+    uint32_t axes = 0;
+    for (int i = 0, steps = 1; i < work->emitter->stage->rank; i++) {
+        int axis = sweep->order[i];
+        steps *= sweep->steps[axis];
+        if (sweep->steps[axis] == 1 || steps == sweep->lanes.depth)
+            axes |= 1U << axis;
+    }
+    return axes;
+}
+
 static bool may_leave(const ew_sweeps *work, const ew_sweep *sweep, int axis) {
     const ew_sym *side = ew_constant_size(work->emitter, work->tile->side[axis]);
     return work->place[axis] && (work->emitter->stage->extent[axis] != side ||

@@ -48,6 +48,8 @@ ew_spot ew_locate_batch(const ew_sweeps *work, const ew_sweep *sweep, bool clamp
 const char *ew_is_inside(const ew_sweeps *work, const ew_sweep *sweep, int threads, uint32_t axes);
 /* The axes along which a sweep's last step passes the tile's side. */
 uint32_t ew_overshot_axes(const ew_sweeps *work, const ew_sweep *sweep);
+/* The axes along which a thread that has left the array does not come back to it. */
+uint32_t ew_one_way_axes(const ew_sweeps *work, const ew_sweep *sweep);
 
 /* turn.c: loads the whole tile, and provides each load to the sweep that computes. */
 void ew_write_turn(ew_sweeps *work);

@@ -3,14 +3,36 @@
 #include "codegen/cuda/sweeps.h"
 #include "codegen/cuda/totals.h"
 
+enum { LIGHT_COST = 4 };
+
+/* Returning takes fewer instructions than skipping each batch. But it may make ptxas hold back
+ * loads, so a kernel that has instructions to spare does not. */
+static bool returns_early(const ew_sweeps *work) {
+    int axes = 0;
+    for (int axis = 0; axis < work->emitter->stage->rank; axis++)
+        axes += work->tile->side[axis] > 1;
+    return axes > 2 || ew_body_cost(work->emitter->stage) > LIGHT_COST;
+}
+
+/* Returns the condition that a batch must still meet. */
+static const char *write_return(const ew_sweeps *work) {
+    const ew_sweep *sweep = work->computing;
+    uint32_t one_way = ew_one_way_axes(work, sweep);
+    const char *goes_on = ew_is_inside(work, sweep, sweep->busy, one_way);
+    if (goes_on)
+        ew_line(&work->emitter->body, "if (!(%s))\n    return;", goes_on);
+    return ew_is_inside(work, sweep, EW_TILE_THREADS, ~one_way);
+}
+
 static void write_elementwise(ew_sweeps *work) {
     ew_emitter *emitter = work->emitter;
     ew_sweep *sweep = work->computing;
     const char *index[2 * EW_MAX_RANK];
     const ew_function *function = ew_define_function(emitter, "element", ew_stored_values(emitter));
-    const char *inside = ew_is_inside(work, sweep, sweep->busy, UINT32_MAX);
     ew_write_turn(work);
     ew_open_sweep(work, sweep, UINT32_MAX);
+    const char *inside = returns_early(work) ? write_return(work)
+                                             : ew_is_inside(work, sweep, sweep->busy, UINT32_MAX);
     ew_open_if(emitter, inside);
     ew_store_lanes(&sweep->lanes, function, ew_locate_batch(work, sweep, false, index));
     ew_close_if(emitter, inside);
