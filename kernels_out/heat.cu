@@ -260,8 +260,8 @@ int heat_step_device(float alpha, const float *u, float *next, size_t h, size_t 
     const long long count2 = ew_divide_down(count + (8 * batches + 255 - 4 * h * batches), 256);
     if (count > 0 && aligned)
         status = ew_launch(heat_step_kernel, blocks + count2, 1, 256, 1, stream, alpha, u, next,
-                           blocks, ends, 9223372036854775807 / ew_larger(ends, 1), h - 2, batches,
-                           w, warps, strips, 9223372036854775807 / ew_larger(strips, 1));
+                           blocks, ends, INT64_MAX / ew_larger(ends, 1), h - 2, batches, w, warps,
+                           strips, INT64_MAX / ew_larger(strips, 1));
 
     const long long batches2 = ew_larger(w - 11, 0) / 4;
     const long long strips2 = (batches2 + 31) / 32;
@@ -271,9 +271,8 @@ int heat_step_device(float alpha, const float *u, float *next, size_t h, size_t 
     const long long count3 = ew_divide_down(count + (8 * batches2 + 255 - 4 * h * batches2), 256);
     if (!status && count > 0 && !aligned)
         status = ew_launch(heat_step_kernel2, blocks2 + count3, 1, 256, 1, stream, alpha, u, next,
-                           blocks2, ends2, 9223372036854775807 / ew_larger(ends2, 1), h - 2,
-                           batches2, w, warps2, strips2,
-                           9223372036854775807 / ew_larger(strips2, 1));
+                           blocks2, ends2, INT64_MAX / ew_larger(ends2, 1), h - 2, batches2, w,
+                           warps2, strips2, INT64_MAX / ew_larger(strips2, 1));
 
     return status;
 }

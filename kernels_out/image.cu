@@ -402,7 +402,7 @@ int gray_device(const uint8_t *img, uint8_t *out, size_t h, size_t w, size_t img
     const bool aligned = w % 16 == 0 && (uintptr_t)out % 16 == 0 && img_pitch % 16 == 0 &&
         (uintptr_t)img % 16 == 0;
     const size_t tiles = n / 4096;
-    const long long w_inverse = 9223372036854775807 / ew_larger(w, 1);
+    const long long w_inverse = INT64_MAX / ew_larger(w, 1);
     if (n > 0 && aligned)
         status = ew_launch(gray_kernel, tiles + ew_divide_down(n + 255 - 4096 * tiles, 256), 1,
                            256, 1, stream, img, out, n, tiles, w, w_inverse, img_pitch);
@@ -465,8 +465,8 @@ int blur_device(const uint8_t *img, uint8_t *out, size_t h, size_t w, void *stre
     const long long count2 = ew_divide_down(count + (32 * batches + 255 - 16 * h * batches), 256);
     if (count > 0 && aligned)
         status = ew_launch(blur_kernel, blocks + count2, 1, 256, 1, stream, img, out, blocks,
-                           ends, 9223372036854775807 / ew_larger(ends, 1), h - 2, batches, w - 2,
-                           w, warps, strips, 9223372036854775807 / ew_larger(strips, 1));
+                           ends, INT64_MAX / ew_larger(ends, 1), h - 2, batches, w - 2, w, warps,
+                           strips, INT64_MAX / ew_larger(strips, 1));
 
     const long long batches2 = ew_larger(w - 17, 0) / 16;
     const long long strips2 = (batches2 + 31) / 32;
@@ -476,8 +476,8 @@ int blur_device(const uint8_t *img, uint8_t *out, size_t h, size_t w, void *stre
     const long long count3 = ew_divide_down(count + (32 * batches2 + 255 - 16 * h * batches2), 256);
     if (!status && count > 0 && !aligned)
         status = ew_launch(blur_kernel2, blocks2 + count3, 1, 256, 1, stream, img, out, blocks2,
-                           ends2, 9223372036854775807 / ew_larger(ends2, 1), h - 2, batches2,
-                           w - 2, w, warps2, strips2, 9223372036854775807 / ew_larger(strips2, 1));
+                           ends2, INT64_MAX / ew_larger(ends2, 1), h - 2, batches2, w - 2, w,
+                           warps2, strips2, INT64_MAX / ew_larger(strips2, 1));
 
     return status;
 }

@@ -170,13 +170,18 @@ static ew_strings adapter_files(const ew_glue *glue) {
 static void write_includes(ew_writer *out, ew_mode mode, const char *glue_text,
                            const char *preludes) {
     static const struct {
-        const char *header, *signs[3];
+        const char *header, *signs[4];
     } headers[] = {
-        {"cuda.h", {"nvrtcProgram"}},  {"cuda_runtime.h", {"cudaError_t"}},
-        {"dlfcn.h", {"dlopen"}},       {"math.h", {"fabs", "isinf"}},
-        {"nvrtc.h", {"nvrtcProgram"}}, {"pthread.h", {"pthread_mutex_t"}},
-        {"stdbool.h", {"bool"}},       {"stdint.h", {"SIZE_MAX", "uintptr_t", "INT32_MAX"}},
-        {"stdio.h", {"snprintf"}},     {"stdlib.h", {"free"}},
+        {"cuda.h", {"nvrtcProgram"}},
+        {"cuda_runtime.h", {"cudaError_t"}},
+        {"dlfcn.h", {"dlopen"}},
+        {"math.h", {"fabs", "isinf"}},
+        {"nvrtc.h", {"nvrtcProgram"}},
+        {"pthread.h", {"pthread_mutex_t"}},
+        {"stdbool.h", {"bool"}},
+        {"stdint.h", {"SIZE_MAX", "uintptr_t", "INT32_MAX", "INT64_MAX"}},
+        {"stdio.h", {"snprintf"}},
+        {"stdlib.h", {"free"}},
         {"string.h", {"memcpy"}},
     };
     ew_map mentioned = ew_mentioned(out->unit, glue_text);

@@ -141,8 +141,8 @@ static term literal(ew_body *body, const ew_sym *sym) {
         sym->value.integer > INT64_MAX)
         return element(body, sym, ew_weak_dtype(sym->type));
     long long value = (long long)sym->value.integer;
-    return (term){ew_format(body->unit, "%lld", value), value < 0 ? UNARY : PRIMARY, LITERAL,
-                  value >= 0};
+    const char *text = value == INT64_MAX ? "INT64_MAX" : ew_format(body->unit, "%lld", value);
+    return (term){text, value < 0 ? UNARY : PRIMARY, LITERAL, value >= 0};
 }
 
 /* A declared scalar in its own dtype. */
