@@ -6,6 +6,7 @@
 
 enum { EW_DEFAULT_BLOCK = 256, EW_WARP = 32, EW_VECTOR_BYTES = 16 };
 enum { EW_BLOCK_SHARED_BYTES = 48 * 1024 }; /* the most that a kernel may declare */
+enum { EW_ROOMY_BLOCKS = 4 };               /* as a launch bound, leaves a thread 64 registers */
 
 /* How much a kernel of generated code may take for granted, where a call would simply know. What
  * it takes becomes its guard, and a less hopeful variant serves the other launches. */

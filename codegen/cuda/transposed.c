@@ -86,6 +86,9 @@ static void write_reduction(ew_sweeps *work) {
     uint32_t kept = ~(UINT32_MAX << emitter->stage->kept);
     ew_team team = form_team(work);
     ew_totals totals = ew_declare_totals(&team, 1, true);
+    /* To fit more blocks, ptxas would hold back loads to make room for their 64-bit indexes. */
+    if (emitter->index_dtype == EW_I64 && ew_body_cost(emitter->stage) <= LIGHT_COST)
+        emitter->min_blocks = EW_ROOMY_BLOCKS;
     write_pass(work, &totals);
     ew_pool_totals(&totals);
     const char *inside = ew_is_inside(work, work->computing, work->tile->kept_volume, kept);

@@ -11,7 +11,6 @@ enum {
     STENCIL_DEPTH = 4,
     CRAMPED_BYTES = 64,
     ROOMY_BYTES = 176,
-    ROOMY_BLOCKS = 4, /* which leaves a thread 64 registers */
     SECTOR_BYTES = 32 /* the least that the cache fetches */
 };
 
@@ -109,7 +108,7 @@ const ew_sym *ew_schedule_vector(ew_emitter *emitter, ew_trust trust) {
     /* To fit more blocks, ptxas would hold back the loads that outgrow 32 registers. */
     int held = held_bytes(lanes, lanes->depth);
     if (held > CRAMPED_BYTES && held <= ROOMY_BYTES && emitter->max_threads == EW_DEFAULT_BLOCK)
-        emitter->min_blocks = ROOMY_BLOCKS;
+        emitter->min_blocks = EW_ROOMY_BLOCKS;
     if (lanes->margins) {
         ew_write_strips(&kernel);
         return lanes->guard;
