@@ -189,8 +189,8 @@ static void print_array(const ew_value *array) {
 
 static void print_scalar(const ew_value *array) {
     ew_number number = element_at(array, 0);
-    ew_numeral numeral =
-        ew_numeral_of(number, real_dtype(array->dtype), large_for(real_dtype(array->dtype), 1e16));
+    ew_numeral numeral = ew_numeral_of(number, real_dtype(array->dtype),
+                                       large_for(real_dtype(array->dtype), EW_PYTHON_LARGE));
     printf(ew_is_written_as_sum(number) ? "(%s)\n" : "%s\n", numeral.text);
 }
 

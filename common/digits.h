@@ -4,6 +4,9 @@
 
 #include "ewise.h"
 
+/* From here up, Python writes a float with an exponent. */
+#define EW_PYTHON_LARGE 1e16
+
 typedef struct {
     char text[96];
 } ew_numeral;

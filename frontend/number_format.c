@@ -92,15 +92,12 @@ ew_number_fault ew_number_store(ew_number number, ew_dtype dtype, void *element)
     return (ew_number_fault){EW_OK, NULL};
 }
 
-/* Python's repr takes an exponent from here up. */
-static const double LARGE = 1e16;
-
 const char *ew_real_text(ew_unit *unit, double value, ew_dtype dtype) {
     ew_number number = {EW_WEAK_FLOAT, .real = value};
-    return ew_format(unit, "%s", ew_numeral_of(number, dtype, LARGE).text);
+    return ew_format(unit, "%s", ew_numeral_of(number, dtype, EW_PYTHON_LARGE).text);
 }
 
 const char *ew_number_text(ew_unit *unit, ew_number number) {
     return ew_format(unit, ew_is_written_as_sum(number) ? "(%s)" : "%s",
-                     ew_numeral_of(number, EW_F64, LARGE).text);
+                     ew_numeral_of(number, EW_F64, EW_PYTHON_LARGE).text);
 }

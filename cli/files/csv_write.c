@@ -5,9 +5,6 @@
 #include "cli/text.h"
 #include "common/digits.h"
 
-/* From here up, Python too writes floats with an exponent. */
-static const double large = 1e16;
-
 static int64_t row_count(const ew_value *array) {
     return array->rank ? array->shape[0] : 1;
 }
@@ -35,7 +32,7 @@ void write_csv(Output *output, const NamedArray *arrays, int count) {
         for (int64_t column = 0; column < width; column++) {
             const ew_value *array = &arrays[is_matrix ? 0 : column].array;
             ew_number number = element_at(array, is_matrix ? row * width + column : row);
-            fputs_unlocked(ew_numeral_of(number, real_dtype(array->dtype), large).text,
+            fputs_unlocked(ew_numeral_of(number, real_dtype(array->dtype), EW_PYTHON_LARGE).text,
                            output->stream);
             fputc_unlocked(column + 1 < width ? delimiter : '\n', output->stream);
         }
